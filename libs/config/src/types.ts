@@ -1,0 +1,123 @@
+import type { Json, JsonObject, Principal } from '@outlive/domain';
+
+// Durations are in milliseconds, paths are absolute, and defaults are filled in.
+
+export interface Config {
+  listen: { host: string; port: number };
+  /** `sqlite:/absolute/path`, `postgres://…` or `esdb://…`. */
+  journal: string;
+  views: string;
+  namespace: string;
+  clockSkew: number;
+  stallAfter: number;
+  principals: KeyHolder[];
+  providers: Map<string, ProviderConfig>;
+  actions: Map<string, Action>;
+}
+
+export interface KeyHolder extends Principal {
+  /** Lower-case hex. */
+  keySha256: string;
+}
+
+export interface ProviderConfig {
+  name: string;
+  type: 'http';
+  url: string;
+  /** The credentials as they stand now: a `${file:…}` is read anew when it changes. */
+  headers: () => Record<string, string>;
+  concurrency: number;
+}
+
+/** An action as plain JSON, without credentials. The journal stores it under its hash, so this shape is a format. */
+export interface ActionDefinition {
+  name: string;
+  description: string;
+  provider: { name: string; type: ProviderConfig['type']; url: string };
+  params: JsonObject;
+  key?: string;
+  subject?: string;
+  repeatWindow: number;
+  onRepeat: Decision;
+  policy: PolicyRule[];
+  contract: ContractDefinition;
+}
+
+export type Decision = 'allow' | 'require_approval' | 'deny';
+
+export interface PolicyRule {
+  when: string;
+  then: Decision;
+  approvalTtl: number;
+}
+
+export interface ContractDefinition {
+  version: string;
+  timeout: number;
+  backoff: { min: number; max: number };
+  retryFor: number;
+  escalateAfter: number;
+  pendingFor: number;
+  request: RequestTemplate;
+  idempotency?: { header?: string; value: string; retention: number; replayed?: string };
+  response: ResponseRule[];
+  lookup?: LookupDefinition;
+  poll?: LookupDefinition;
+  preflight?: PreflightDefinition;
+}
+
+export interface RequestTemplate {
+  method: string;
+  path: string;
+  query?: JsonObject;
+  headers?: Record<string, string>;
+  json?: Json;
+  form?: JsonObject;
+}
+
+export interface ResponseRule {
+  when: string;
+  finding: 'committed' | 'pending' | 'failed' | 'retryable' | 'unknown';
+  id?: string;
+  detail?: string;
+}
+
+export interface LookupDefinition {
+  request: RequestTemplate;
+  ok: string;
+  records: string;
+  cursor?: string;
+  match: string;
+  id?: string;
+  finding: string;
+  authoritativeAfter?: number;
+}
+
+export interface PreflightDefinition {
+  request: RequestTemplate;
+  state: Record<string, string>;
+  require: { that: string; else: string }[];
+  unchanged: string[];
+}
+
+/** What every expression about one operation sees. */
+export interface OperationScope {
+  params: JsonObject;
+  operation: { id: string; uuid: string; action: string; key: string };
+}
+
+/** An action with its expressions compiled. */
+export interface Action {
+  definition: ActionDefinition;
+  /** SHA-256 of the canonical definition, in hex. */
+  hash: string;
+  /** Throws an `invalid_params` refusal that names the field. */
+  checkParams(params: JsonObject): void;
+  /** Null when the caller chooses the key. This and `subject` throw `invalid_params` when they cannot be filled. */
+  deriveKey(params: JsonObject): string | null;
+  subject(scope: OperationScope): string | null;
+  /** The first rule that matches. `rule` is null, with the cause, when none does or when one errs. */
+  matchRule(scope: OperationScope, principal: Pick<Principal, 'id' | 'roles'>): RuleMatch;
+}
+
+export type RuleMatch = { rule: PolicyRule; index: number } | { rule: null; cause: string };

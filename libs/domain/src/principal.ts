@@ -1,0 +1,14 @@
+export const ROLES = ['agent', 'approver', 'operator', 'auditor', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface Principal {
+  id: string;
+  roles: readonly Role[];
+  /** Null means every action. */
+  actions: readonly string[] | null;
+}
+
+export const mayUse = (principal: Principal, action: string): boolean => principal.actions?.includes(action) ?? true;
+
+/** The actor of the events that Outlive appends by itself. */
+export const SYSTEM = 'outlive';

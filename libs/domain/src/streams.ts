@@ -1,0 +1,36 @@
+import { canonical, sha256 } from './json.js';
+
+const digest = (...parts: string[]): string => sha256(canonical(parts)).slice(0, 32);
+
+export const operationId = (namespace: string, action: string, key: string): string =>
+  `op_${digest(namespace, action, key)}`;
+
+export const isOperationId = (text: string): boolean => /^op_[0-9a-f]{32}$/.test(text);
+
+/** The same identity, for providers that insist on a version 4 UUID. */
+export function operationUuid(id: string): string {
+  const hex = id.slice(3);
+  const variant = '89ab'.charAt(parseInt(hex.charAt(16), 16) % 4);
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20)}`;
+}
+
+/** Stands for a subject wherever its text, which may be personal, must not. */
+export const subjectHash = (namespace: string, subject: string): string => digest(namespace, subject);
+
+const OPERATION = 'operation-';
+
+export const streams = {
+  operation: (id: string): string => OPERATION + id,
+  subject: (hash: string): string => `subject-${hash}`,
+  work: (id: string): string => `work-${digest(id)}`,
+  action: (hash: string): string => `action-${hash}`,
+  budget: (hash: string): string => `budget-${hash}`,
+  access: 'access',
+  journal: 'journal',
+} as const;
+
+/** Every stream's name begins with one of these. */
+export const STREAM_PREFIXES = [OPERATION, 'subject-', 'work-', 'action-', 'budget-', 'access', 'journal'] as const;
+
+export const operationOfStream = (stream: string): string | null =>
+  stream.startsWith(OPERATION) ? stream.slice(OPERATION.length) : null;

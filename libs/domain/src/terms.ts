@@ -1,0 +1,62 @@
+import type { Json, JsonObject } from './json.js';
+
+export type Guarantee = 'idempotent' | 'reconciled' | 'at-most-once';
+
+export type Finding = 'committed' | 'pending' | 'failed' | 'retryable' | 'absent' | 'unknown';
+
+/** What recovery needs to know of a contract. Durations are in milliseconds. */
+export interface Terms {
+  timeout: number;
+  backoff: { min: number; max: number };
+  retryFor: number;
+  escalateAfter: number;
+  pendingFor: number;
+  /** How long the provider honours its key; null without a key. */
+  keyRetention: number | null;
+  hasLookup: boolean;
+  hasPoll: boolean;
+  /** Null when finding nothing never proves absence. */
+  authoritativeAfter: number | null;
+}
+
+export function guaranteeOf(terms: Terms): Guarantee {
+  if (terms.keyRetention !== null) return 'idempotent';
+  return terms.hasLookup && terms.authoritativeAfter !== null ? 'reconciled' : 'at-most-once';
+}
+
+/** The exact request, without credentials. */
+export interface Request {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body: string | null;
+}
+
+/** What one attempt came to. */
+export interface Answer {
+  source: 'response' | 'transport';
+  finding: Exclude<Finding, 'absent'>;
+  providerId: string | null;
+  /** Whether the provider replayed an earlier answer; null when the contract cannot tell. */
+  replayed: boolean | null;
+  /** From `Retry-After`, in milliseconds. */
+  retryAfter: number | null;
+  /** No connection was made: the provider is down for every operation, not only this one. */
+  unreachable: boolean;
+  detail: string | null;
+  /** For a response: `status`, `headers`, `body` (parsed if JSON and whole, else text), and `bodyHash` if it was cut. */
+  evidence: JsonObject | null;
+}
+
+/** One of the provider's own records that carries the operation's identity. */
+export interface ProviderRecord {
+  id: string | null;
+  finding: 'committed' | 'pending' | 'failed';
+  record: Json;
+}
+
+/** A lookup that erred or was cut short is not `complete`, and proves nothing. */
+export type Search = { complete: true; records: ProviderRecord[] } | { complete: false; detail: string };
+
+/** `unmet` is the message of the first precondition that fails. */
+export type Preflight = { readable: true; state: JsonObject; unmet: string | null } | { readable: false; detail: string };

@@ -1,0 +1,50 @@
+import type { StoredEvent } from '@outlive/domain';
+
+/** A place in the journal's one order. Opaque, except that positions of one journal sort as plain strings. */
+export type Position = string;
+
+export interface Write {
+  stream: string;
+  /** The revision of the stream's last event, or -1 for none. One list may write a stream more than once. */
+  expectedRevision: number;
+  events: StoredEvent[];
+}
+
+export type AppendResult =
+  /** All writes are durable: just now, or by an earlier try with the same event ids at the same revisions. */
+  | { outcome: 'appended' }
+  /** A stream had moved on. Writes before it may have happened, unless the journal commits lists whole. */
+  | { outcome: 'conflict' }
+  /** This try stopped, and nothing more of it will ever be written. */
+  | { outcome: 'refused'; cause: string }
+  /** It may be written, now or later. Only repeating the identical append tells. */
+  | { outcome: 'unknown'; cause: string };
+
+export interface ReadOptions {
+  /** Inclusive. By default the first event or, backwards, the last. */
+  from?: number;
+  backwards?: boolean;
+  limit?: number;
+}
+
+export interface PositionedEvent extends StoredEvent {
+  position: Position;
+}
+
+/** Thrown by reads when the journal does not answer. */
+export class JournalUnavailable extends Error {}
+
+export interface Journal {
+  /** Never rejects. A write happens only if all before it did. */
+  append(writes: readonly Write[]): Promise<AppendResult>;
+  /** Shows every append that was acknowledged, to anyone, before the call. A missing stream is empty. */
+  read(stream: string, options?: ReadOptions): Promise<StoredEvent[]>;
+  /** The position of the last event, or null when there is none. */
+  head(): Promise<Position | null>;
+  /**
+   * Every event after `position` (null: from the start), in order and without gaps, in batches that are never empty.
+   * It waits for more until `signal` aborts, reads no further ahead than the caller, and throws when the journal fails.
+   */
+  follow(position: Position | null, signal: AbortSignal): AsyncIterable<PositionedEvent[]>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,29 @@
+import type { ActionDefinition, OperationScope } from '@outlive/config';
+import type { Answer, JsonObject, Preflight, Request, Search, Terms } from '@outlive/domain';
+
+export interface LookupScope extends OperationScope {
+  providerId: string | null;
+  /** Milliseconds since 1970. */
+  firstAttemptAt: number;
+  /** The before-state that the first attempt found, where the contract has a preflight. */
+  state: JsonObject | null;
+}
+
+/** One action's dealings with its provider. Only `render` throws; the others report whatever went wrong. */
+export interface Contract {
+  terms: Terms;
+  /** The same scope always gives the same bytes, provider key included. Throws an `invalid_params` refusal. */
+  render(scope: OperationScope): Request;
+  /** Sends at most once, writes nothing after `deadline` (on the monotonic clock), and gives up then. */
+  send(request: Request, scope: OperationScope, deadline: number): Promise<Answer>;
+  /** Polls once the provider's id is known and the contract has a poll; else looks up, through every page. */
+  search(scope: LookupScope): Promise<Search>;
+  /** Null when the contract has none. `unchanged` names the fields of the state that a person's approval binds. */
+  preflight: { unchanged: readonly string[]; read(scope: OperationScope): Promise<Preflight> } | null;
+}
+
+export interface Provider {
+  /** For a running action, or for one that the journal stored under an earlier configuration. */
+  contract(action: ActionDefinition): Contract;
+  close(): Promise<void>;
+}
