@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { Principal } from '@outlive/domain';
+import type { FastifyInstance, FastifyReply, FastifyRequest, HookHandlerDoneFunction } from 'fastify';
+import { LIMITS } from '../limits.js';
+import type { Authenticate } from './authenticate.js';
+import { onClose } from './on-close.js';
+import { sendProblem } from './problem.js';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on every route that is not `@Open()`. */
+    principal: Principal;
+  }
+  interface FastifyContextConfig {
+    open?: boolean;
+  }
+}
+
+/** Marks a route that needs no key. */
+export const Open = (): MethodDecorator => RouteConfig({ open: true });
+
+const BEARER = /^bearer +(\S+)$/i;
+
+/** Lets a request in, before its body is read, if its caller is known and there is room for it. */
+export class Gate {
+  private total = 0;
+  private readonly byPrincipal = new Map<string, number>();
+  private shut = false;
+
+  constructor(private readonly authenticate: Authenticate) {}
+
+  get isShut(): boolean {
+    return this.shut;
+  }
+
+  guard(fastify: FastifyInstance): void {
+    fastify.decorateRequest('principal', null as never);
+    fastify.addHook('onRoute', (route) => {
+      if (!route.config?.open) route.onRequest = [this.identify, ...[route.onRequest ?? []].flat()];
+    });
+  }
+
+  /** Refuses new requests. Resolves once those in progress are answered, or have had their time. */
+  async drain(): Promise<void> {
+    this.shut = true;
+    const end = performance.now() + LIMITS.drainTime;
+    while (this.total > 0 && performance.now() < end) await sleep(10);
+  }
+
+  private readonly identify = (request: FastifyRequest, reply: FastifyReply, done: HookHandlerDoneFunction): void => {
+    const token = BEARER.exec(request.headers.authorization ?? '')?.[1];
+    if (!token)
+      return sendProblem(reply, 'unauthenticated', 'Send your key in the header `Authorization: Bearer KEY`.');
+    const found = this.authenticate(token);
+    if (found instanceof Promise) found.then((principal) => this.admit(principal, reply, done), done);
+    else this.admit(found, reply, done);
+  };
+
+  private admit(principal: Principal | null, reply: FastifyReply, done: HookHandlerDoneFunction): void {
+    if (!principal) {
+      return sendProblem(reply, 'unauthenticated', 'This key belongs to no principal in the configuration.');
+    }
+    if (this.shut) {
+      reply.header('connection', 'close');
+      return sendProblem(reply, 'unavailable', 'This server is stopping. Repeating the same call is safe.');
+    }
+    const { id } = principal;
+    const own = this.byPrincipal.get(id) ?? 0;
+    if (own >= LIMITS.requestsPerPrincipal || this.total >= LIMITS.requestsInProgress) {
+      const limit = `${LIMITS.requestsInProgress} requests at once, and ${LIMITS.requestsPerPrincipal} from one principal`;
+      return sendProblem(reply, 'overloaded', `This server takes ${limit}. Nothing was done; repeat the call shortly.`);
+    }
+    this.total++;
+    this.byPrincipal.set(id, own + 1);
+    onClose(reply.raw, () => this.leave(id));
+    reply.request.principal = principal;
+    done();
+  }
+
+  private leave(id: string): void {
+    this.total--;
+    const own = this.byPrincipal.get(id) ?? 0;
+    if (own > 1) this.byPrincipal.set(id, own - 1);
+    else this.byPrincipal.delete(id);
+  }
+}

@@ -1,0 +1,22 @@
+/** Every bound of the HTTP API. Sizes of text are in characters, and times in milliseconds. */
+export const LIMITS = {
+  bodyBytes: 256 * 1024,
+  nesting: 32,
+  /** Keys, names and ids. */
+  name: 255,
+  /** Reasons and notes. */
+  prose: 4000,
+  mapEntries: 32,
+  mapValue: 1024,
+  waitSeconds: 60,
+  defaultPage: 50,
+  largestPage: 1000,
+  requestsInProgress: 4096,
+  /** Less than the whole, so that one runaway agent cannot shut out the operator who would pause it. */
+  requestsPerPrincipal: 2048,
+  headersTime: 10_000,
+  /** To receive a request, not to answer it. */
+  requestTime: 30_000,
+  /** How long a stopping server waits for slow clients. */
+  drainTime: 5000,
+} as const;

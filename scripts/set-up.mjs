@@ -1,0 +1,55 @@
+// Runs before `npm start`, `npm test` and `npm run demo`, so that each works in a fresh clone. It may use only Node itself.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function run(what, args) {
+  console.error(`${what}…`);
+  // Progress goes to standard error, which leaves standard output to the command that was asked for.
+  const { status } = spawnSync(process.execPath, args, { stdio: ['ignore', 2, 2] });
+  if (status === 0) return;
+  console.error(`${what} failed; the cause is above.`);
+  process.exit(1);
+}
+
+function isInstalled() {
+  return Object.entries(readJson('package-lock.json').packages).every(([path, locked]) => {
+    if (!path.includes('node_modules/') || locked.optional || locked.devOptional || locked.link) return true;
+    const manifest = join(path, 'package.json');
+    return existsSync(manifest) && readJson(manifest).version === locked.version;
+  });
+}
+
+/** Folders count too: their time moves when a file is removed or renamed. */
+function lastChange(folder) {
+  const times = readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => name !== 'node_modules')
+    .map((entry) => (entry.isDirectory() ? lastChange : changedAt)(join(folder, entry.name)));
+  return Math.max(changedAt(folder), ...times);
+}
+
+function isBuilt() {
+  const settings = ['package-lock.json', 'tsconfig.json', 'tsconfig.build.json'].map(changedAt);
+  return changedAt('dist/.built') > Math.max(...settings, ...['apps', 'libs', 'scripts'].map(lastChange));
+}
+
+if (!isInstalled()) {
+  const install = existsSync('node_modules') ? ['install', '--no-save'] : ['ci'];
+  const npm = process.env.npm_execpath;
+  if (!npm) {
+    console.error('Dependencies are missing. Run `npm ci`.');
+    process.exit(1);
+  }
+  run('Installing dependencies (on Node 20 this may compile SQLite, which takes a few minutes)', [
+    npm,
+    ...install,
+    '--include=dev',
+  ]);
+}
+if (!isBuilt()) run('Building', ['scripts/build.mjs']);
