@@ -90,7 +90,9 @@ export function chain(stream: string, tip: Tip, fact: Fact, { at, actor, uuid }:
 /** Raised for an event that a later release wrote: nothing may be concluded from its stream. */
 export class NewerFormat extends Error {
   constructor(event: StoredEvent) {
-    super(`${event.stream} holds an event of format ${event.version}, and this release reads up to ${FORMAT}. Upgrade Outlive.`);
+    super(
+      `${event.stream} holds an event of format ${event.version}, and this release reads up to ${FORMAT}. Upgrade Outlive.`,
+    );
   }
 }
 

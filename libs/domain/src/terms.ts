@@ -59,4 +59,5 @@ export interface ProviderRecord {
 export type Search = { complete: true; records: ProviderRecord[] } | { complete: false; detail: string };
 
 /** `unmet` is the message of the first precondition that fails. */
-export type Preflight = { readable: true; state: JsonObject; unmet: string | null } | { readable: false; detail: string };
+export type Preflight =
+  { readable: true; state: JsonObject; unmet: string | null } | { readable: false; detail: string };

@@ -1,0 +1,98 @@
+import type { Fact, Recorded } from './envelope.js';
+import { Refusal } from './refusal.js';
+import type { Relation } from './relations.js';
+
+/** One of these at most; none means everything. */
+export interface PauseScope {
+  principal?: string;
+  action?: string;
+  provider?: string;
+}
+
+export type AccessFact =
+  /** With `restore`, it also says that the journal is a restored copy. */
+  | Fact<'paused', PauseScope & { id: string; restore?: true }, { reason: string }>
+  | Fact<'lifted', { id: string }, { reason: string }>
+  | Fact<'related' | 'unrelated', Relation>;
+
+export interface Pause extends PauseScope {
+  id: string;
+  restore?: true;
+  reason: string | null;
+  by: string;
+  at: number;
+}
+
+/** The `access` stream, folded in place: it is read before every attempt, and may hold many relations. */
+export class Access {
+  readonly pauses = new Map<string, Pause>();
+  /** For each `object#relation`, the principals and sets that hold it. */
+  readonly holders = new Map<string, Set<string>>();
+  /** How many restores the journal has seen. */
+  era = 0;
+  lastLiftedAt = 0;
+
+  apply(event: Recorded<AccessFact>): void {
+    switch (event.type) {
+      case 'paused':
+        this.pauses.set(event.data.id, {
+          ...event.data,
+          reason: event.payload?.reason ?? null,
+          by: event.actor,
+          at: event.at,
+        });
+        if (event.data.restore) this.era += 1;
+        return;
+      case 'lifted':
+        this.pauses.delete(event.data.id);
+        this.lastLiftedAt = event.at;
+        return;
+      case 'related':
+      case 'unrelated': {
+        const set = `${event.data.object}#${event.data.relation}`;
+        const users = this.holders.get(set) ?? new Set();
+        if (event.type === 'related') users.add(event.data.user);
+        else users.delete(event.data.user);
+        if (users.size > 0) this.holders.set(set, users);
+        else this.holders.delete(set);
+      }
+    }
+  }
+
+  pauseOver(operation: Required<PauseScope>): Pause | null {
+    for (const pause of this.pauses.values()) {
+      const { principal = operation.principal, action = operation.action, provider = operation.provider } = pause;
+      if (principal === operation.principal && action === operation.action && provider === operation.provider)
+        return pause;
+    }
+    return null;
+  }
+}
+
+export const MAX_PAUSES = 1000;
+
+export function pause(access: Access, id: string, scope: PauseScope, reason: string): AccessFact[] | Refusal {
+  const { principal, action, provider } = scope;
+  if ([principal, action, provider].filter((name) => name !== undefined).length > 1) {
+    return new Refusal(
+      'invalid_request',
+      'A pause names one of principal, action and provider, or none of them for everything.',
+    );
+  }
+  if (access.pauses.has(id)) return [];
+  if (access.pauses.size >= MAX_PAUSES)
+    return new Refusal('invalid_state', `${MAX_PAUSES} pauses are in force. Lift some first.`);
+  return [{ type: 'paused', data: { id, principal, action, provider }, payload: { reason } }];
+}
+
+export function lift(access: Access, id: string, reason: string): AccessFact[] | Refusal {
+  if (!access.pauses.has(id)) return new Refusal('not_found', `No pause ${id} is in force.`);
+  return [{ type: 'lifted', data: { id }, payload: { reason } }];
+}
+
+/** Marks a journal as a copy: everything is paused, and its open operations count as possibly sent. */
+export const restoreMark = (id: string, reason: string): AccessFact => ({
+  type: 'paused',
+  data: { id, restore: true },
+  payload: { reason },
+});

@@ -1,0 +1,131 @@
+import { Refusal } from '../refusal.js';
+import type { Details } from './details.js';
+import type { AskReason, Authorized, Claims, Denied, Revoked } from './events.js';
+import { standing } from './standing.js';
+import type { Approval, Operation } from './state.js';
+
+export type Decision = 'allow' | 'require_approval' | 'deny';
+
+/** What an action's policy says of one operation, now. */
+export interface Ruling {
+  then: Decision;
+  actionHash: string;
+  /** The rule that matched, if one did. */
+  rule?: number;
+  /** What made it stricter than that rule. */
+  tightenedBy?: AskReason;
+  /** Why it denies, where no rule says so. */
+  cause?: string;
+  approvalTtl: number;
+  quorum: number;
+  /** The relation that an approver must hold, beside the role. */
+  approvers: { relation: string; object: string } | null;
+}
+
+const STRICTNESS: Record<Decision, number> = { allow: 0, require_approval: 1, deny: 2 };
+
+/** Only ever makes a ruling stricter. */
+export const tighten = (ruling: Ruling, then: Decision, reason: AskReason): Ruling =>
+  STRICTNESS[then] > STRICTNESS[ruling.then] ? { ...ruling, then, tightenedBy: reason } : ruling;
+
+export const allowance = ({ actionHash, rule }: Ruling, requestHash: string): Authorized => ({
+  type: 'authorized',
+  data: { by: 'policy', actionHash, requestHash, rule },
+});
+
+export function denial({ actionHash, rule, cause, tightenedBy }: Ruling): Denied {
+  const detail = tightenedBy
+    ? 'The action allows no repeat on the same subject.'
+    : (cause ?? `Policy rule ${(rule ?? 0) + 1} denies it.`);
+  return { type: 'denied', data: { by: 'policy', actionHash, rule }, payload: { detail } };
+}
+
+const lapse = (reason: Revoked['data']['reason'], detail: string): Revoked => ({
+  type: 'revoked',
+  data: { reason },
+  payload: { detail },
+});
+
+/** Who holds which right at this moment. */
+export interface Rights {
+  proposerMayPropose: boolean;
+  mayApprove: (approval: Pick<Approval, 'by' | 'claims'>) => boolean;
+}
+
+export type Authority = { holds: 'policy' | string[] } | { holds: false; fact: Denied | Revoked };
+
+/** A stored approval is history. This is whether it still holds, and if not, what to record. */
+export function currentAuthority({ grant }: Operation, ruling: Ruling, rights: Rights, now: number): Authority {
+  const lost = (fact: Denied | Revoked): Authority => ({ holds: false, fact });
+  if (ruling.then === 'deny') return lost(denial(ruling));
+  if (grant === null) return lost(lapse('authority_lost', 'Nothing authorizes it.'));
+  if (grant === 'policy') {
+    if (!rights.proposerMayPropose) return lost(lapse('authority_lost', 'Its proposer may no longer use this action.'));
+    if (ruling.then === 'allow') return { holds: 'policy' };
+    if (ruling.tightenedBy === 'over_budget') return lost(lapse('over_budget', 'It would go over a budget.'));
+    return lost(lapse('authority_lost', 'Policy now asks for a person.'));
+  }
+  const entitled = grant.filter(rights.mayApprove);
+  if (entitled.length < ruling.quorum)
+    return lost(lapse('authority_lost', 'Too few of its approvers still have the right.'));
+  const valid = entitled.filter(({ at, until }) => now < Math.min(until, at + ruling.approvalTtl));
+  if (valid.length < ruling.quorum) return lost(lapse('expired', 'Its approval expired before it could be sent.'));
+  return { holds: valid.map(({ by }) => by) };
+}
+
+export interface ApprovalRequest {
+  by: string;
+  claims: Claims | null;
+  revision: number;
+  reason?: string;
+}
+
+export function approve(
+  { operation, details }: { operation: Operation; details: Details },
+  request: ApprovalRequest,
+  ruling: Ruling,
+  { mayApprove }: Pick<Rights, 'mayApprove'>,
+  now: number,
+): Authorized[] | Refusal {
+  const { id, approvals, proposal } = operation;
+  if (request.by === operation.proposedBy)
+    return new Refusal('forbidden', 'Nobody approves an operation that they proposed.');
+  if (!mayApprove(request)) {
+    const needed = ruling.approvers
+      ? `the relation ${ruling.approvers.relation} to ${ruling.approvers.object}`
+      : 'the approver role';
+    return new Refusal('forbidden', `Approving this operation takes ${needed}.`);
+  }
+  if (request.revision < operation.heldAt || request.revision > operation.revision) {
+    return new Refusal(
+      'stale_revision',
+      `The operation is no longer as revision ${request.revision} showed it. Read it again.`,
+      id,
+    );
+  }
+  const { status } = standing(operation);
+  const isAsked = status === 'proposed' || status === 'blocked';
+  const counted = isAsked ? approvals.filter((approval) => now < approval.until && mayApprove(approval)) : approvals;
+  const isRepeat = counted.some(({ by }) => by === request.by);
+  const complete = counted.length + (isRepeat ? 0 : 1) >= ruling.quorum;
+  // A repeat does count when the quorum has been lowered since, or nobody would be left to complete it.
+  if (isRepeat && !(isAsked && complete)) return [];
+  if (!isAsked)
+    return new Refusal(
+      'invalid_state',
+      `Only a proposed or blocked operation can be approved, and this one is ${status}.`,
+      id,
+    );
+
+  const data = {
+    by: 'person',
+    actionHash: ruling.actionHash,
+    rule: ruling.rule,
+    requestHash: proposal.requestHash,
+    until: now + ruling.approvalTtl,
+    complete,
+    after: operation.blocked?.conflictsWith ?? undefined,
+    claims: request.claims ?? undefined,
+  } as const;
+  return [{ type: 'authorized', data, payload: { detail: request.reason, state: details.state ?? undefined } }];
+}

@@ -1,0 +1,14 @@
+import type { Terms } from '../terms.js';
+
+type Range = Terms['backoff'];
+
+/** Between three quarters of `delay` and all of it, and always within the range. */
+const jittered = (delay: number, { min, max }: Range, chance: number): number =>
+  Math.round(Math.max(min, Math.min(delay, max) * (1 - chance / 4)));
+
+/** The wait after the nth try in a row. */
+export const backoff = ({ backoff: range }: Pick<Terms, 'backoff'>, tries: number, chance: number): number =>
+  jittered(range.min * 2 ** Math.min(tries - 1, 40), range, chance);
+
+/** For tries that leave no event to count: the wait grows with the time already spent. */
+export const backoffByAge = (range: Range, age: number, chance: number): number => jittered(age / 2, range, chance);

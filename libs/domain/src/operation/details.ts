@@ -1,0 +1,71 @@
+import type { Recorded } from '../envelope.js';
+import type { Json, JsonObject } from '../json.js';
+import type { Request } from '../terms.js';
+import type { Context, Noted, OperationFact } from './events.js';
+import type { Operation } from './state.js';
+
+/** What the payloads say of one operation. After an erasure it is all null. */
+export interface Details {
+  params: JsonObject | null;
+  request: Request | null;
+  subject: string | null;
+  context: Context | null;
+  /** The before-state as last found. */
+  state: JsonObject | null;
+  approvedState: JsonObject | null;
+  firstAttemptState: JsonObject | null;
+  result: Json;
+  /** What came with the last event that changed anything. */
+  words: string | null;
+  repeats: { actor: string; note: Noted }[];
+}
+
+export const NO_DETAILS: Details = {
+  params: null,
+  request: null,
+  subject: null,
+  context: null,
+  state: null,
+  approvedState: null,
+  firstAttemptState: null,
+  result: null,
+  words: null,
+  repeats: [],
+};
+
+/** `namesOutcome`: the fold took its outcome from this event. */
+export function evolveDetails(details: Details, event: Recorded<OperationFact>, namesOutcome: boolean): Details {
+  switch (event.type) {
+    case 'proposed': {
+      if (!event.payload) return details;
+      const { params, request, subject = null, context = {}, state = null } = event.payload;
+      return { ...details, params, request, subject, context, state };
+    }
+    case 'authorized':
+      return event.data.by === 'person' ? { ...details, approvedState: details.state, words: null } : details;
+    case 'blocked':
+      return { ...details, state: event.payload?.state ?? details.state, words: event.payload?.detail ?? null };
+    case 'leased':
+      return details;
+    case 'dispatched': {
+      const state = event.payload?.state ?? details.state;
+      return { ...details, state, firstAttemptState: details.firstAttemptState ?? state, words: null };
+    }
+    case 'observed': {
+      const result = namesOutcome
+        ? (event.payload?.records?.[0] ?? event.payload?.response?.body ?? null)
+        : details.result;
+      return { ...details, result, words: event.payload?.detail ?? details.words };
+    }
+    case 'noted':
+      return { ...details, repeats: [...details.repeats, { actor: event.actor, note: event }] };
+    default:
+      return { ...details, words: event.payload?.detail ?? null };
+  }
+}
+
+/** An operation as the journal holds it. */
+export interface History {
+  operation: Operation;
+  details: Details;
+}

@@ -1,0 +1,145 @@
+import type { Fact } from '../envelope.js';
+import type { Json, JsonObject } from '../json.js';
+import type { Role } from '../principal.js';
+import type { Finding, Guarantee, ProviderRecord, Request } from '../terms.js';
+
+// These names and fields are the stored format. Times are milliseconds since 1970; what does not apply is left out.
+
+export type Context = Record<string, string | number | boolean>;
+export type Definition = Record<string, string>;
+export type Source = 'response' | 'transport' | 'lookup' | 'operator';
+
+export type AskReason = 'repeat' | 'over_budget';
+export type RevokeReason = 'revoked' | 'expired' | 'authority_lost' | 'over_budget';
+export type BlockReason =
+  | 'precondition_failed'
+  | 'state_changed'
+  | 'subject_conflict'
+  | 'contract_changed'
+  | 'preflight_unavailable'
+  | 'retries_exhausted';
+export type EscalationReason =
+  'outcome_unknown' | 'pending_too_long' | 'duplicate_effect' | 'contradiction' | 'restored';
+
+interface Words {
+  /** A person's reason, or Outlive's explanation. */
+  detail?: string;
+}
+
+export interface Proposal {
+  action: string;
+  key: string;
+  actionHash: string;
+  provider: string;
+  guarantee: Guarantee;
+  requestHash: string;
+  /** The proposer's, at the time. */
+  roles: readonly Role[];
+  /** Set unless policy allowed or denied it outright: `policy`, or what tightened the policy. */
+  asks?: 'policy' | AskReason;
+  /** The subject's hash. */
+  subject?: string;
+  /** `revision` is where the work's stream stood, so the attachment is looked for after it. */
+  work?: { id: string; lease: number; revision: number };
+  definition?: Definition;
+  after?: string;
+  supersedes?: string;
+  compensates?: string;
+  /** How many restores the journal had seen. */
+  era?: number;
+}
+
+export type Proposed = Fact<
+  'proposed',
+  Proposal,
+  Words & { params: JsonObject; request: Request; subject?: string; context?: Context; state?: JsonObject }
+>;
+
+/** What a sign-in token said of a person whom the configuration does not list. */
+export interface Claims {
+  roles: readonly Role[];
+  groups: readonly string[];
+}
+
+export type Authorized = Fact<
+  'authorized',
+  { actionHash: string; requestHash: string; rule?: number } & (
+    { by: 'policy' } | { by: 'person'; until: number; complete: boolean; after?: string; claims?: Claims }
+  ),
+  Words & { state?: JsonObject }
+>;
+
+export type Revoked = Fact<'revoked', { reason: RevokeReason }, Words>;
+
+export type Blocked = Fact<'blocked', { reason: BlockReason; conflictsWith?: string }, Words & { state?: JsonObject }>;
+
+export type Leased = Fact<'leased', { replica: string; epoch: number; until: number }>;
+
+export type Dispatched = Fact<
+  'dispatched',
+  {
+    attempt: number;
+    deadline: number;
+    actionHash: string;
+    /** The approvers whose right was just checked, or else `policy`. */
+    authority: 'policy' | string[];
+    /** Set when an earlier attempt may have landed, so that only the provider's key makes this one safe. */
+    underKey?: true;
+    /** The budget streams that it was charged to. */
+    budgets?: string[];
+    outlive: string;
+  },
+  { state: JsonObject }
+>;
+
+export type Observed = Fact<
+  'observed',
+  {
+    attempts: number[];
+    source: Source;
+    finding: Finding;
+    providerId?: string;
+    recovered?: boolean;
+    /** Nothing is sent or looked up before then. */
+    notBefore?: number;
+    /** Set when a lookup found more than one. */
+    records?: Pick<ProviderRecord, 'id' | 'finding'>[];
+    /** Kept as evidence, though something later is already known. */
+    outdated?: true;
+  },
+  Words & { response?: JsonObject; records?: Json[] }
+>;
+
+export type Escalated = Fact<
+  'escalated',
+  /** With `restore`, it also stands for the attempts that a restored journal may have forgotten. */
+  { reason: EscalationReason; restore?: { era: number; deadline: number } },
+  Words
+>;
+
+export type Retried = Fact<'retried', Record<string, never>, Words>;
+
+export type Noted = Fact<
+  'noted',
+  { kind: 'repeat' | 'params_conflict' | 'subject_conflict' | 'comment' } | { kind: 'compensation'; operation: string },
+  Words & { context?: Context; params?: JsonObject; key?: string }
+>;
+
+export type Superseded = Fact<'superseded', { by: string }, Words>;
+export type Denied = Fact<'denied', { by: 'policy' | 'person'; actionHash?: string; rule?: number }, Words>;
+export type Cancelled = Fact<'cancelled', Record<string, never>, Words>;
+
+export type OperationFact =
+  | Proposed
+  | Authorized
+  | Revoked
+  | Blocked
+  | Leased
+  | Dispatched
+  | Observed
+  | Escalated
+  | Retried
+  | Noted
+  | Superseded
+  | Denied
+  | Cancelled;

@@ -1,0 +1,233 @@
+import { Refusal } from '../refusal.js';
+import type { Answer, ProviderRecord, Terms } from '../terms.js';
+import { backoff } from './backoff.js';
+import type { Escalated, Observed, OperationFact } from './events.js';
+import { standing } from './standing.js';
+import { hadNoEffect, isPossible, stands, type Attempt, type Operation } from './state.js';
+
+/** The wall clock, how far another replica's may differ, and a number in [0, 1) for jitter. */
+export interface Moment {
+  now: number;
+  clockSkew: number;
+  chance: number;
+}
+
+const numbers = (attempts: readonly Attempt[]): number[] => attempts.map(({ number }) => number);
+
+const DUPLICATE: Escalated = {
+  type: 'escalated',
+  data: { reason: 'duplicate_effect' },
+  payload: { detail: 'The provider has more than one record for this operation.' },
+};
+const CONTRADICTION: Escalated = {
+  type: 'escalated',
+  data: { reason: 'contradiction' },
+  payload: { detail: 'The provider shows an effect that had been ruled out.' },
+};
+
+/** Whether an effect that the provider now shows is a second one, or one that had been ruled out. */
+function dispute(operation: Operation, providerId: string | null, wasRuledOut: boolean): Escalated[] {
+  const effects = operation.records.filter(stands);
+  if (providerId !== null && effects.some(({ id }) => id === providerId)) return [];
+  if (providerId !== null && effects.some(({ id }) => id !== null)) return [DUPLICATE];
+  if (!wasRuledOut) return [];
+  return [effects.length > 0 ? DUPLICATE : CONTRADICTION];
+}
+
+/** A response speaks for its own attempt only, and is kept however late it comes. */
+export function observeAnswer(
+  operation: Operation,
+  number: number,
+  answer: Answer,
+  terms: Terms,
+  moment: Moment,
+): OperationFact[] {
+  const attempt = operation.attempts[number - 1];
+  if (!attempt || attempt.answered) return [];
+  const { source, finding, providerId } = answer;
+  const isNews = attempt.finding === null || (attempt.finding === 'unknown' && finding !== 'unknown');
+  if (source === 'transport' && !isNews) return [];
+
+  const data: Observed['data'] = { attempts: [number], source, finding, providerId: providerId ?? undefined };
+  const payload = { response: answer.evidence ?? undefined, detail: answer.detail ?? undefined };
+  const observed: Observed = { type: 'observed', data, payload };
+  if (finding !== 'committed' && finding !== 'failed') {
+    data.notBefore = moment.now + Math.max(answer.retryAfter ?? 0, backoff(terms, number, moment.chance));
+  }
+  if (finding !== 'committed' && finding !== 'pending') return [observed];
+
+  // A slow "accepted" for a record whose end a lookup has since seen.
+  const hasEnded = operation.records.some((known) => known.id === providerId && known.finding !== 'pending');
+  if (finding === 'pending' && providerId !== null && hasEnded) {
+    data.outdated = true;
+    return [observed];
+  }
+  const isOnlyCandidate = operation.attempts.every((other) => other === attempt || hadNoEffect(other));
+  data.recovered = answer.replayed ?? (isOnlyCandidate ? false : undefined);
+  return [observed, ...dispute(operation, providerId, hadNoEffect(attempt))];
+}
+
+/** The sender's lease ran out in silence: it died, or is frozen. */
+export function observeSilence(operation: Operation): Observed {
+  const attempts = numbers(operation.attempts.filter(({ finding }) => finding === null));
+  const payload = { detail: 'The replica that sent it did not report back.' };
+  return { type: 'observed', data: { attempts, source: 'transport', finding: 'unknown' }, payload };
+}
+
+/** A complete lookup. It speaks only for the attempts that the operation had when it began. */
+export interface Lookup {
+  began: { at: number; revision: number; attempts: number };
+  records: readonly ProviderRecord[];
+  /** Null when finding nothing proves nothing. */
+  authoritativeAfter: number | null;
+}
+
+/** When a lookup that finds nothing must have begun, to prove that nothing will ever be there. */
+export const absenceProvableAt = (
+  attempts: readonly Attempt[],
+  authoritativeAfter: number,
+  clockSkew: number,
+): number => Math.max(...attempts.map(({ deadline }) => deadline)) + authoritativeAfter + clockSkew + 1;
+
+/** A lookup that tells nothing new yields nothing. */
+export function observeLookup(operation: Operation, lookup: Lookup, clockSkew: number): OperationFact[] {
+  const covered = operation.attempts.slice(0, lookup.began.attempts);
+  const [record, ...more] = lookup.records;
+  if (!record) return observeNothing(operation, covered, lookup, clockSkew);
+  if (more.length > 0) return observeSeveral(operation, covered, lookup.records);
+  if (record.finding === 'failed') return observeFailure(operation, covered, record, lookup, clockSkew);
+  return observeEffect(operation, covered, record, lookup);
+}
+
+function found(attempts: readonly Attempt[], { id, finding, record }: ProviderRecord, recovered?: boolean): Observed {
+  const data = {
+    attempts: numbers(attempts),
+    source: 'lookup',
+    finding,
+    providerId: id ?? undefined,
+    recovered,
+  } as const;
+  return { type: 'observed', data, payload: { records: [record] } };
+}
+
+function observeNothing(operation: Operation, covered: Attempt[], lookup: Lookup, clockSkew: number): Observed[] {
+  const possible = covered.filter(isPossible);
+  if (lookup.authoritativeAfter === null || possible.length === 0) return [];
+  // Once the provider has said that it has the request, finding nothing proves nothing.
+  if (operation.records.some(stands)) return [];
+  if (lookup.began.at < absenceProvableAt(covered, lookup.authoritativeAfter, clockSkew)) return [];
+  return [{ type: 'observed', data: { attempts: numbers(possible), source: 'lookup', finding: 'absent' } }];
+}
+
+function observeSeveral(operation: Operation, covered: Attempt[], records: readonly ProviderRecord[]): OperationFact[] {
+  const isKnown = (record: ProviderRecord): boolean =>
+    operation.records.some(
+      ({ id, finding }) => id === record.id && (finding === record.finding || record.finding === 'pending'),
+    );
+  if (operation.sawSeveral && records.every(isKnown)) return [];
+  const observed: Observed = {
+    type: 'observed',
+    data: {
+      attempts: numbers(covered.filter(isPossible)),
+      source: 'lookup',
+      finding: 'unknown',
+      records: records.map(({ id, finding }) => ({ id, finding })),
+    },
+    payload: { records: records.map(({ record }) => record) },
+  };
+  return [observed, DUPLICATE];
+}
+
+function observeEffect(
+  operation: Operation,
+  covered: Attempt[],
+  record: ProviderRecord,
+  { began }: Lookup,
+): OperationFact[] {
+  const known = operation.records.find(({ id }) => id === record.id);
+  const isOvertaken =
+    known && record.finding === 'pending' && (known.finding === 'committed' || known.revision > began.revision);
+  if (isOvertaken || known?.finding === record.finding) return [];
+
+  const possible = covered.filter((attempt) => !hadNoEffect(attempt));
+  const recovered = known?.finding === 'pending' ? (operation.outcome?.recovered ?? undefined) : true;
+  const observed = found(possible.length > 0 ? possible : covered.slice(-1), record, recovered);
+  return [observed, ...dispute(operation, record.id, operation.attempts.every(hadNoEffect))];
+}
+
+function observeFailure(
+  operation: Operation,
+  covered: Attempt[],
+  record: ProviderRecord,
+  { began }: Lookup,
+  clockSkew: number,
+): Observed[] {
+  // Only a lookup begun after a success, naming the same record, takes that success back.
+  const outlasts = operation.records.some(
+    (known) =>
+      stands(known) &&
+      (known.finding === 'committed'
+        ? known.id !== record.id || known.revision > began.revision
+        : (known.id ?? record.id) !== record.id),
+  );
+  if (outlasts) return [];
+  const isInFlight = ({ finding, leaseUntil }: Attempt): boolean =>
+    finding === null && began.at <= leaseUntil + clockSkew;
+  const attempts = covered.filter((attempt) => !hadNoEffect(attempt) && !isInFlight(attempt));
+  return attempts.length > 0 ? [found(attempts, record)] : [];
+}
+
+export interface Resolution {
+  finding: 'committed' | 'absent' | 'failed';
+  reason: string;
+  revision: number;
+  providerId?: string;
+}
+
+/** An operator's word on an escalated operation. */
+export function resolve(
+  operation: Operation,
+  resolution: Resolution,
+  { now, clockSkew }: Moment,
+): Observed[] | Refusal {
+  const { finding, reason, revision } = resolution;
+  const { id, attempts } = operation;
+  const { status } = standing(operation);
+  if (status !== 'escalated') {
+    return new Refusal('invalid_state', `Only an escalated operation can be resolved, and this one is ${status}.`, id);
+  }
+  if (revision < operation.evidenceAt || revision > operation.revision) {
+    return new Refusal(
+      'stale_revision',
+      `There is evidence that revision ${revision} did not show. Read the operation again.`,
+      id,
+    );
+  }
+  const committed = operation.records.find((record) => stands(record) && record.finding === 'committed');
+  if (finding !== 'committed' && committed) {
+    const name = committed.id === null ? 'an effect' : `the record ${committed.id}`;
+    return new Refusal(
+      'invalid_state',
+      `The provider shows ${name} as committed, so the operation cannot be ${finding}.`,
+      id,
+    );
+  }
+  const quietAt = Math.max(...attempts.filter(isPossible).map(({ leaseUntil }) => leaseUntil + clockSkew));
+  if (finding !== 'committed' && now <= quietAt) {
+    const when = new Date(quietAt).toISOString();
+    return new Refusal(
+      'invalid_state',
+      `A request may still be on its way. Check the provider again after ${when}.`,
+      id,
+    );
+  }
+  const undecided = attempts.filter((attempt) => !hadNoEffect(attempt));
+  const providerId = resolution.providerId ?? (finding === 'committed' ? operation.records.find(stands)?.id : null);
+  const data = {
+    attempts: numbers(undecided.length > 0 ? undecided : attempts.slice(-1)),
+    source: 'operator',
+    finding,
+    providerId: providerId ?? undefined,
+  } as const;
+  return [{ type: 'observed', data, payload: { detail: reason } }];
+}

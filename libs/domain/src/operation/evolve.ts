@@ -1,0 +1,205 @@
+import type { Recorded } from '../envelope.js';
+import type { Authorized, Escalated, Noted, Observed, OperationFact, Proposed } from './events.js';
+import { anyFound, isDisputed, isPossible, type Attempt, type KnownRecord, type Operation } from './state.js';
+
+/** The fold. It reads no configuration, clock or payload, so no deploy can change what a history means. */
+export function evolve(id: string, before: Operation | null, event: Recorded<OperationFact>): Operation {
+  if (event.type === 'proposed') return begin(id, event);
+  if (before === null) throw new Error(`The history of ${id} does not begin with its proposal.`);
+  const operation = { ...before, revision: event.revision, updatedAt: event.at };
+  if (event.type !== 'noted') operation.movedAt = event.at;
+  apply(operation, event);
+  return operation;
+}
+
+function begin(id: string, { data, at, actor, revision }: Recorded<Proposed>): Operation {
+  return {
+    id,
+    proposal: data,
+    proposedBy: actor,
+    revision,
+    createdAt: at,
+    updatedAt: at,
+    movedAt: at,
+    era: data.era ?? 0,
+    grant: null,
+    approvals: [],
+    heldAt: -1,
+    revoked: null,
+    blocked: null,
+    after: data.after ?? null,
+    unlinked: (data.work ?? data.supersedes ?? data.compensates) !== undefined,
+    attempts: [],
+    leaseUntil: 0,
+    budgets: [],
+    notBefore: null,
+    clockStart: null,
+    records: [],
+    sawSeveral: false,
+    outcome: null,
+    rejected: null,
+    evidenceAt: -1,
+    escalation: null,
+    ended: null,
+    supersededBy: null,
+    compensatedBy: null,
+    notes: { comments: 0, repeats: 0 },
+  };
+}
+
+// `draft` is a fresh shallow copy: its fields may be replaced, but what they point to is shared with earlier states.
+function apply(draft: Operation, event: Recorded<Exclude<OperationFact, Proposed>>): void {
+  switch (event.type) {
+    case 'authorized':
+      return authorize(draft, event);
+    case 'revoked':
+      draft.grant = null;
+      draft.blocked = null;
+      draft.revoked = event.data.reason;
+      draft.approvals = [];
+      draft.heldAt = event.revision;
+      return;
+    case 'blocked':
+      draft.blocked = { reason: event.data.reason, conflictsWith: event.data.conflictsWith ?? null };
+      draft.approvals = [];
+      draft.heldAt = event.revision;
+      return;
+    case 'leased':
+      draft.leaseUntil = event.data.until;
+      return;
+    case 'dispatched':
+      addAttempt(draft, {
+        at: event.at,
+        deadline: event.data.deadline,
+        actionHash: event.data.actionHash,
+        finding: null,
+      });
+      draft.budgets = event.data.budgets ?? draft.budgets;
+      return;
+    case 'observed':
+      return observe(draft, event);
+    case 'escalated':
+      return escalate(draft, event);
+    case 'retried':
+      draft.blocked = null;
+      draft.escalation = null;
+      if (Array.isArray(draft.grant)) draft.approvals = draft.grant;
+      return restartClocks(draft);
+    case 'noted':
+      return note(draft, event);
+    case 'superseded':
+      draft.supersededBy = event.data.by;
+      if (draft.rejected === null) draft.ended ??= { status: 'superseded', byPolicy: false };
+      return;
+    case 'denied':
+      draft.ended = { status: 'denied', byPolicy: event.data.by === 'policy' };
+      return;
+    case 'cancelled':
+      draft.ended = { status: 'cancelled', byPolicy: false };
+      return;
+  }
+}
+
+function authorize(draft: Operation, { data, actor, at }: Recorded<Authorized>): void {
+  draft.unlinked = false;
+  if (data.by === 'policy') {
+    draft.grant = 'policy';
+    return;
+  }
+  const others = draft.approvals.filter(({ by }) => by !== actor);
+  draft.approvals = [...others, { by: actor, at, until: data.until, claims: data.claims ?? null }];
+  if (!data.complete) return;
+  draft.grant = draft.approvals;
+  draft.after = data.after ?? draft.after;
+  draft.revoked = null;
+  draft.blocked = null;
+}
+
+function addAttempt(draft: Operation, attempt: Pick<Attempt, 'at' | 'deadline' | 'actionHash' | 'finding'>): void {
+  const number = draft.attempts.length + 1;
+  draft.attempts = [...draft.attempts, { ...attempt, number, leaseUntil: draft.leaseUntil, answered: false }];
+  draft.clockStart ??= draft.updatedAt;
+  draft.notBefore = null;
+  draft.evidenceAt = draft.revision;
+}
+
+function restartClocks(draft: Operation): void {
+  draft.clockStart = draft.attempts.length > 0 ? draft.updatedAt : null;
+  draft.notBefore = null;
+}
+
+function escalate(draft: Operation, { data: { reason, restore } }: Recorded<Escalated>): void {
+  if (restore) {
+    // The forgotten attempt may be as old as the proposal, and that is the age that a provider's key must be given.
+    const { actionHash } = draft.attempts.at(-1) ?? draft.proposal;
+    draft.leaseUntil = restore.deadline;
+    addAttempt(draft, { at: draft.createdAt, deadline: restore.deadline, actionHash, finding: 'unknown' });
+    draft.era = restore.era;
+  }
+  if (!isDisputed(draft)) draft.escalation = reason;
+}
+
+function note(draft: Operation, { data }: Recorded<Noted>): void {
+  const { comments, repeats } = draft.notes;
+  if (data.kind === 'compensation') draft.compensatedBy = data.operation;
+  else draft.notes = data.kind === 'comment' ? { comments: comments + 1, repeats } : { comments, repeats: repeats + 1 };
+}
+
+function observe(draft: Operation, { data, revision }: Recorded<Observed>): void {
+  const { source, finding } = data;
+  const wasConfirmed = anyFound(draft.attempts, 'committed');
+  draft.evidenceAt = revision;
+  draft.attempts = draft.attempts.map((attempt) =>
+    data.attempts.includes(attempt.number)
+      ? { ...attempt, finding: findingAfter(attempt, data), answered: attempt.answered || source === 'response' }
+      : attempt,
+  );
+  if (data.outdated) return;
+  if (data.notBefore !== undefined) draft.notBefore = Math.max(data.notBefore, draft.notBefore ?? 0);
+  draft.records = recordsAfter(draft.records, data, revision);
+  draft.sawSeveral ||= data.records !== undefined;
+
+  const isConfirmed = anyFound(draft.attempts, 'committed');
+  if (finding === 'failed' && !isConfirmed) draft.rejected = wasConfirmed ? 'reversed' : (draft.rejected ?? 'rejected');
+  const namesOutcome = finding === 'committed' ? !wasConfirmed || source === 'operator' : !isConfirmed;
+  if (namesOutcome && (finding === 'committed' || finding === 'pending' || finding === 'failed')) {
+    draft.outcome = { providerId: data.providerId ?? null, source, recovered: data.recovered ?? null };
+  }
+
+  if (source === 'operator') {
+    draft.escalation = null;
+    if (finding === 'absent') restartClocks(draft);
+  } else if (!isDisputed(draft)) {
+    const isFailed = draft.rejected !== null && !draft.attempts.some(isPossible);
+    const isFound = finding === 'pending' && draft.escalation === 'outcome_unknown';
+    if (isConfirmed || isFailed || isFound) draft.escalation = null;
+  }
+}
+
+function findingAfter(
+  { finding: known }: Attempt,
+  { finding, source, outdated }: Observed['data'],
+): Attempt['finding'] {
+  if (outdated) return known ?? 'unknown';
+  if (source === 'operator' || finding === 'committed') return finding;
+  if (finding === 'pending') return known === 'committed' ? known : finding;
+  // The record itself failed, which is more than one request's refusal can say.
+  if (finding === 'failed' && source === 'lookup') return finding;
+  return known === null || known === 'unknown' ? finding : known;
+}
+
+function recordsAfter(known: KnownRecord[], data: Observed['data'], revision: number): KnownRecord[] {
+  const { finding, source, providerId: id = null } = data;
+  if (source === 'operator' && finding !== 'committed') return known.map((record) => ({ ...record, overruled: true }));
+  const isRecord = finding === 'committed' || finding === 'pending' || (finding === 'failed' && source === 'lookup');
+  const found = data.records ?? (isRecord ? [{ id, finding }] : []);
+  let records = known;
+  for (const record of found) {
+    // A record without an id is the same effect as the one that now gives an id.
+    const isSame = (other: KnownRecord): boolean => other.id === record.id || other.id === null;
+    if (record.finding === 'pending' && records.some((other) => isSame(other) && other.finding === 'committed'))
+      continue;
+    records = [...records.filter((other) => !isSame(other)), { ...record, revision, overruled: false }];
+  }
+  return records;
+}

@@ -1,0 +1,148 @@
+import type { Terms } from '../terms.js';
+import { backoffByAge } from './backoff.js';
+import type { EscalationReason, OperationFact } from './events.js';
+import { absenceProvableAt, observeSilence, type Moment } from './evidence.js';
+import { isOpen, standing } from './standing.js';
+import { isDisputed, isPossible, providerIdOf, type Operation } from './state.js';
+
+export type Step =
+  | { do: 'rest' }
+  | { do: 'wait'; until: number }
+  | { do: 'append'; facts: OperationFact[] }
+  | { do: 'link' }
+  | { do: 'look' }
+  | { do: 'attempt' };
+
+/** What this replica has just learned, which no event records. It is void once there is another attempt. */
+export interface Round {
+  /** `problem` is null when the lookup was complete. */
+  lookup: { problem: string | null } | null;
+  /** A resend was tried, and authority, a precondition or the provider held it back. */
+  held: boolean;
+}
+
+export const NEW_ROUND: Round = { lookup: null, held: false };
+
+/** An escalated operation is looked up at least this often. */
+const SLOWEST_LOOKUP = 3_600_000;
+
+const escalate = (reason: EscalationReason, detail: string): Step => ({
+  do: 'append',
+  facts: [{ type: 'escalated', data: { reason }, payload: { detail } }],
+});
+
+/** The stricter of two contracts on what makes a resend safe; the rest is `latest`'s. */
+export function strictestTerms(latest: Terms, other: Terms): Terms {
+  const both = (a: number | null, b: number | null, pick: (a: number, b: number) => number): number | null =>
+    a === null || b === null ? null : pick(a, b);
+  return {
+    ...latest,
+    keyRetention: both(latest.keyRetention, other.keyRetention, Math.min),
+    authoritativeAfter: both(latest.authoritativeAfter, other.authoritativeAfter, Math.max),
+  };
+}
+
+export const canLookUp = (operation: Operation, terms: Terms): boolean =>
+  operation.attempts.length > 0 && (terms.hasLookup || (terms.hasPoll && providerIdOf(operation) !== null));
+
+/** The other half of the retention is left for a request that lands late. */
+export function keyCovers({ attempts }: Operation, terms: Terms, { now, clockSkew }: Moment): boolean {
+  const firstAt = Math.min(...attempts.map(({ at }) => at));
+  return terms.keyRetention !== null && now + terms.timeout + clockSkew <= firstAt + terms.keyRetention / 2;
+}
+
+/** A restored journal has forgotten what happened after its copy was made, so what was open may have been sent. */
+export function suspectRestore(operation: Operation, era: number, terms: Terms, now: number): OperationFact[] {
+  if (operation.era >= era || !isOpen(operation)) return [];
+  const payload = { detail: 'The journal was restored from a copy, and may have forgotten that this was sent.' };
+  return [
+    { type: 'escalated', data: { reason: 'restored', restore: { era, deadline: now + terms.timeout } }, payload },
+  ];
+}
+
+/** `terms` are those stored with the attempts or, before the first, with the proposal. */
+export function nextStep(operation: Operation, terms: Terms, round: Round, moment: Moment): Step {
+  switch (standing(operation).status) {
+    case 'proposed':
+      return { do: operation.unlinked ? 'link' : 'rest' };
+    case 'authorized':
+      return whenAuthorized(operation, terms, moment);
+    case 'dispatched': {
+      const until = operation.leaseUntil + moment.clockSkew;
+      return moment.now < until ? { do: 'wait', until } : { do: 'append', facts: [observeSilence(operation)] };
+    }
+    case 'unknown':
+      return whenUnknown(operation, terms, round, moment);
+    case 'pending':
+      return whenPending(operation, terms, round, moment);
+    case 'escalated':
+      return whenEscalated(operation, terms, round, moment);
+    default:
+      return { do: 'rest' };
+  }
+}
+
+function whenAuthorized({ clockStart, notBefore }: Operation, terms: Terms, { now }: Moment): Step {
+  const giveUpAt = (clockStart ?? Infinity) + terms.retryFor;
+  if (now >= giveUpAt) return { do: 'append', facts: [{ type: 'blocked', data: { reason: 'retries_exhausted' } }] };
+  return notBefore !== null && now < notBefore
+    ? { do: 'wait', until: Math.min(notBefore, giveUpAt) }
+    : { do: 'attempt' };
+}
+
+function whenUnknown(operation: Operation, terms: Terms, { lookup, held }: Round, moment: Moment): Step {
+  const { now, clockSkew } = moment;
+  const canLook = canLookUp(operation, terms);
+  const canResend = operation.grant !== null && operation.rejected === null && keyCovers(operation, terms, moment);
+  if (!canLook && !canResend) {
+    return escalate(
+      'outcome_unknown',
+      'The request may have landed, and there is no safe way to find out or to repeat it.',
+    );
+  }
+  const escalateAt = (operation.clockStart ?? now) + terms.escalateAfter;
+  const readyAt = Math.min(operation.notBefore ?? now, escalateAt);
+  if (now < readyAt) return { do: 'wait', until: readyAt };
+  if (canLook && !lookup) return { do: 'look' };
+  if (now >= escalateAt) {
+    return escalate(
+      'outcome_unknown',
+      lookup?.problem ?? 'The provider has neither shown the effect nor ruled it out.',
+    );
+  }
+  if (canResend && !held && !lookup?.problem) return { do: 'attempt' };
+
+  const { authoritativeAfter } = terms;
+  const provableAt =
+    authoritativeAfter === null ? 0 : absenceProvableAt(operation.attempts, authoritativeAfter, clockSkew);
+  return lookAgain(operation, terms, moment, Math.min(escalateAt, provableAt > now ? provableAt : Infinity));
+}
+
+function whenPending(operation: Operation, terms: Terms, { lookup }: Round, moment: Moment): Step {
+  if (!canLookUp(operation, terms)) {
+    return escalate(
+      'pending_too_long',
+      'The provider accepted the request, and the contract has no way to ask how it ended.',
+    );
+  }
+  const escalateAt = (operation.clockStart ?? moment.now) + terms.pendingFor;
+  const readyAt = Math.min(operation.notBefore ?? moment.now, escalateAt);
+  if (moment.now < readyAt) return { do: 'wait', until: readyAt };
+  if (!lookup) return { do: 'look' };
+  if (moment.now >= escalateAt)
+    return escalate('pending_too_long', lookup.problem ?? 'The provider has not finished it.');
+  return lookAgain(operation, terms, moment, escalateAt);
+}
+
+function whenEscalated(operation: Operation, terms: Terms, { lookup }: Round, moment: Moment): Step {
+  if (isDisputed(operation) || !operation.attempts.some(isPossible) || !canLookUp(operation, terms))
+    return { do: 'rest' };
+  if (!lookup) return { do: 'look' };
+  const slowly = { min: terms.backoff.max, max: Math.max(terms.backoff.max, SLOWEST_LOOKUP) };
+  return { do: 'wait', until: moment.now + backoffByAge(slowly, moment.now - operation.movedAt, moment.chance) };
+}
+
+const lookAgain = ({ movedAt }: Operation, terms: Terms, { now, chance }: Moment, latest: number): Step => ({
+  do: 'wait',
+  until: Math.min(latest, now + backoffByAge(terms.backoff, now - movedAt, chance)),
+});

@@ -1,0 +1,20 @@
+import { sameJson, type JsonObject } from '../json.js';
+import type { History } from './details.js';
+import type { Blocked } from './events.js';
+
+/** Null when the world is as the request needs it, and as its approvers saw it. */
+export function failedPrecondition(
+  { operation, details }: History,
+  { state, unmet }: { state: JsonObject; unmet: string | null },
+  unchanged: readonly string[],
+): Blocked | null {
+  if (unmet !== null)
+    return { type: 'blocked', data: { reason: 'precondition_failed' }, payload: { state, detail: unmet } };
+  if (operation.grant === 'policy') return null;
+  const seen = details.approvedState;
+  const moved = unchanged.filter((name) => seen === null || !sameJson(seen[name], state[name]));
+  if (moved.length === 0) return null;
+  const detail =
+    seen === null ? 'The approver could not see the state.' : `Changed since the approval: ${moved.join(', ')}.`;
+  return { type: 'blocked', data: { reason: 'state_changed' }, payload: { state, detail } };
+}

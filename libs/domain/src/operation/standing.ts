@@ -1,0 +1,92 @@
+import type { AskReason, BlockReason, EscalationReason, RevokeReason } from './events.js';
+import { anyFound, type Operation } from './state.js';
+
+const MEANING = {
+  proposed: { effect: 'none', next: 'await_person' },
+  authorized: { effect: 'none', next: 'wait' },
+  blocked: { effect: 'none', next: 'await_person' },
+  dispatched: { effect: 'possible', next: 'wait' },
+  pending: { effect: 'possible', next: 'wait' },
+  unknown: { effect: 'possible', next: 'wait' },
+  escalated: { effect: 'possible', next: 'await_person' },
+  confirmed: { effect: 'committed', next: 'continue' },
+  failed: { effect: 'none', next: 'stop' },
+  denied: { effect: 'none', next: 'stop' },
+  cancelled: { effect: 'none', next: 'stop' },
+  superseded: { effect: 'none', next: 'stop' },
+} as const;
+
+export type Status = keyof typeof MEANING;
+export type Effect = (typeof MEANING)[Status]['effect'];
+export type Next = (typeof MEANING)[Status]['next'];
+/** `paused` and `subject_busy` are no part of the fold: they are worked out when an operation is read. */
+export type Reason =
+  | AskReason
+  | RevokeReason
+  | BlockReason
+  | EscalationReason
+  | 'backoff'
+  | 'paused'
+  | 'subject_busy'
+  | 'rejected'
+  | 'reversed'
+  | 'policy';
+
+export const STATUSES = Object.keys(MEANING) as Status[];
+
+export const meaningOf = (status: Status): { effect: Effect; next: Next } => MEANING[status];
+
+export interface Standing {
+  status: Status;
+  effect: Effect;
+  next: Next;
+  reason: Reason | null;
+}
+
+function is(status: Status, reason: Reason | null = null): Standing {
+  const { effect, next } = MEANING[status];
+  return { status, effect, next, reason };
+}
+
+/** What may have happened comes first: no status whose effect is `none` applies until every attempt is accounted for. */
+export function standing(operation: Operation): Standing {
+  const { attempts, ended, proposal } = operation;
+  if (operation.escalation) return is('escalated', operation.escalation);
+  if (anyFound(attempts, 'committed')) return is('confirmed');
+  if (anyFound(attempts, 'pending')) return is('pending');
+  if (anyFound(attempts, null)) return is('dispatched');
+  if (anyFound(attempts, 'unknown')) return is('unknown');
+  if (ended) return is(ended.status, ended.byPolicy ? 'policy' : null);
+  if (operation.rejected) return is('failed', operation.rejected);
+  if (operation.blocked) return is('blocked', operation.blocked.reason);
+  if (operation.grant) return is('authorized', operation.notBefore === null ? null : 'backoff');
+  return is('proposed', operation.revoked ?? (proposal.asks === 'policy' ? null : proposal.asks));
+}
+
+export function isOpen(operation: Operation): boolean {
+  const { next } = standing(operation);
+  return next === 'wait' || next === 'await_person';
+}
+
+/** The replica that appended an event acts on it at once; the others give it this long. */
+const HEAD_START = 1000;
+
+/** When some replica should next look at the operation; null when only a person can move it. */
+export function dueAt(operation: Operation): number | null {
+  const { movedAt, notBefore } = operation;
+  switch (standing(operation).status) {
+    case 'proposed':
+      return operation.unlinked ? movedAt + HEAD_START : null;
+    case 'dispatched':
+      return operation.leaseUntil;
+    case 'authorized':
+    case 'unknown':
+    case 'pending':
+      // A long `Retry-After` must not hide the operation from its other clocks.
+      return notBefore !== null && notBefore > movedAt ? Math.min(notBefore, movedAt + 60_000) : movedAt + HEAD_START;
+    case 'escalated':
+      return movedAt + HEAD_START;
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,98 @@
+import type { Finding } from '../terms.js';
+import type { BlockReason, Claims, EscalationReason, Proposal, RevokeReason, Source } from './events.js';
+
+export interface Attempt {
+  number: number;
+  at: number;
+  deadline: number;
+  leaseUntil: number;
+  actionHash: string;
+  /** Null while nothing has been heard. */
+  finding: Finding | null;
+  answered: boolean;
+}
+
+export interface Approval {
+  by: string;
+  at: number;
+  until: number;
+  claims: Claims | null;
+}
+
+/** The provider's last word on one of its records. */
+export interface KnownRecord {
+  id: string | null;
+  finding: 'committed' | 'pending' | 'failed';
+  revision: number;
+  /** An operator who had seen it said that there is no effect. */
+  overruled: boolean;
+}
+
+export interface Outcome {
+  providerId: string | null;
+  source: Source;
+  recovered: boolean | null;
+}
+
+/** Everything that `data` says of one operation. */
+export interface Operation {
+  id: string;
+  proposal: Proposal;
+  proposedBy: string;
+  revision: number;
+  createdAt: number;
+  updatedAt: number;
+  /** As `updatedAt`, but notes do not count. */
+  movedAt: number;
+  era: number;
+
+  /** What lets it out: policy, a complete set of approvals, or nothing. */
+  grant: 'policy' | Approval[] | null;
+  /** Those given since the last `revoked` or `blocked`. */
+  approvals: Approval[];
+  /** The revision of the last `revoked` or `blocked`; an approval must have seen it. */
+  heldAt: number;
+  revoked: RevokeReason | null;
+  blocked: { reason: BlockReason; conflictsWith: string | null } | null;
+  /** The earlier operation on its subject that it may follow. */
+  after: string | null;
+  /** True until the first `authorized`: its links to work and to other operations may still be missing. */
+  unlinked: boolean;
+
+  attempts: Attempt[];
+  leaseUntil: number;
+  budgets: string[];
+  notBefore: number | null;
+  /** When `retryFor`, `escalateAfter` and `pendingFor` began to run. */
+  clockStart: number | null;
+  records: KnownRecord[];
+  /** A lookup has shown more than one record. */
+  sawSeveral: boolean;
+  outcome: Outcome | null;
+  rejected: 'rejected' | 'reversed' | null;
+  /** The revision of the last event that a `resolve` must have seen. */
+  evidenceAt: number;
+  escalation: EscalationReason | null;
+
+  ended: { status: 'denied' | 'cancelled' | 'superseded'; byPolicy: boolean } | null;
+  supersededBy: string | null;
+  compensatedBy: string | null;
+  notes: { comments: number; repeats: number };
+}
+
+export const isPossible = ({ finding }: Attempt): boolean =>
+  finding === null || finding === 'unknown' || finding === 'pending';
+
+export const hadNoEffect = (attempt: Attempt): boolean => attempt.finding !== 'committed' && !isPossible(attempt);
+
+export const anyFound = (attempts: readonly Attempt[], finding: Finding | null): boolean =>
+  attempts.some((attempt) => attempt.finding === finding);
+
+export const stands = (record: KnownRecord): boolean => record.finding !== 'failed' && !record.overruled;
+
+/** Only `resolve` clears these. */
+export const isDisputed = ({ escalation }: Operation): boolean =>
+  escalation === 'duplicate_effect' || escalation === 'contradiction';
+
+export const providerIdOf = ({ records }: Operation): string | null =>
+  (records.findLast((record) => stands(record) && record.id !== null) ?? records.at(-1))?.id ?? null;

@@ -1,0 +1,121 @@
+import type { Json, JsonObject } from '../json.js';
+import type { Finding, Guarantee, Request } from '../terms.js';
+import type { History } from './details.js';
+import type { Context, Definition, Source } from './events.js';
+import { standing, type Reason, type Standing, type Status } from './standing.js';
+import { anyFound } from './state.js';
+
+/** An operation as the API shows it. What a payload held is null after an erasure. */
+export interface OperationView extends Standing {
+  id: string;
+  action: string;
+  provider: string;
+  key: string;
+  params: JsonObject | null;
+  subject: string | null;
+  work: string | null;
+  guarantee: Guarantee;
+  context: Context | null;
+  definition: Definition | null;
+  detail: string;
+  revision: number;
+  request: Request | null;
+  requestHash: string;
+  proposedBy: string;
+  approvals: { by: string; at: string }[];
+  state: JsonObject | null;
+  after: string | null;
+  supersedes: string | null;
+  supersededBy: string | null;
+  compensates: string | null;
+  compensatedBy: string | null;
+  /** The operation that has its subject, while that holds it up. */
+  conflictsWith: string | null;
+  attempts: { number: number; at: string; finding: Finding | null }[];
+  outcome: { providerId: string | null; source: Source; recovered: boolean | null; result: Json } | null;
+  createdAt: string;
+  updatedAt: string;
+}
+
+/** Why an authorized operation has not left, which its own stream does not say. */
+export type Holdup = { reason: 'paused' } | { reason: 'subject_busy'; by: string };
+
+const SENTENCES: Record<Status | Reason, string> = {
+  proposed: 'It waits for a person to approve it; nothing has been sent.',
+  repeat: 'It repeats an earlier operation on the same subject, so a person must approve it.',
+  over_budget: 'It would go over a budget, so a person must approve it.',
+  revoked: 'Its authorization was withdrawn; it has had no effect, and waits for a new approval.',
+  expired: 'It has had no effect, and waits for a new approval.',
+  authority_lost: 'It has had no effect, and waits for a person to approve it.',
+  authorized: 'It is authorized, and will be sent as soon as the provider can take it.',
+  backoff: 'No attempt has had an effect; it will be sent again shortly.',
+  paused: 'It is authorized, but a pause holds it back.',
+  subject_busy: 'It is authorized, and waits for an earlier operation on its subject to settle.',
+  blocked: 'It cannot go out as approved.',
+  precondition_failed: 'A precondition fails, so it is not being sent.',
+  state_changed: 'The world is not as its approver saw it, so it waits for a new approval.',
+  subject_conflict: 'Another operation took its subject; approving it lets it follow that one.',
+  contract_changed: 'The running configuration cannot send the request that was authorized.',
+  preflight_unavailable: 'Its preconditions could not be read, so it is not being sent.',
+  retries_exhausted: 'No attempt had an effect, and the time for retries is up; an operator may retry it.',
+  dispatched: 'The request is on its way to the provider. Do not propose it anew.',
+  pending: 'The provider has accepted it, and is not done. Do not propose it anew.',
+  unknown: 'The request may have landed, and Outlive is finding out. Do not propose it anew.',
+  escalated: 'An operator must settle it.',
+  outcome_unknown: 'Whether it had its effect is unknown, and an operator must settle it. Do not propose it anew.',
+  pending_too_long: 'It is still pending at the provider, and an operator must settle it. Do not propose it anew.',
+  duplicate_effect: 'It may have had its effect more than once, and an operator must settle it.',
+  contradiction: 'The evidence disagrees with itself, and an operator must settle it.',
+  restored: 'Whether it had its effect is unknown, and a lookup or an operator must settle it.',
+  confirmed: 'It is done: the effect is confirmed.',
+  failed: 'It failed, with no effect.',
+  rejected: 'It was rejected for good, with no effect.',
+  reversed: 'The provider took its success back, so it has no effect.',
+  denied: 'An approver denied it; it had no effect.',
+  policy: 'It is not allowed, and had no effect.',
+  cancelled: 'It was cancelled, and had no effect.',
+  superseded: 'Another operation took its place; it had no effect.',
+};
+
+const iso = (time: number): string => new Date(time).toISOString();
+
+export function viewOf({ operation, details }: History, holdup: Holdup | null): OperationView {
+  const { proposal, outcome, attempts } = operation;
+  const { status, effect, next, reason: folded } = standing(operation);
+  const reason = holdup?.reason ?? folded;
+  const sentence = SENTENCES[reason ?? status];
+  const hasOutcome = status === 'failed' || anyFound(attempts, 'committed');
+  return {
+    id: operation.id,
+    action: proposal.action,
+    provider: proposal.provider,
+    key: proposal.key,
+    params: details.params,
+    subject: details.subject,
+    work: proposal.work?.id ?? null,
+    guarantee: proposal.guarantee,
+    context: details.context,
+    definition: proposal.definition ?? null,
+    status,
+    effect,
+    next,
+    reason,
+    detail: details.words && status !== 'confirmed' ? `${sentence} (${details.words})` : sentence,
+    revision: operation.revision,
+    request: details.request,
+    requestHash: proposal.requestHash,
+    proposedBy: operation.proposedBy,
+    approvals: operation.approvals.map(({ by, at }) => ({ by, at: iso(at) })),
+    state: details.state,
+    after: operation.after,
+    supersedes: proposal.supersedes ?? null,
+    supersededBy: operation.supersededBy,
+    compensates: proposal.compensates ?? null,
+    compensatedBy: operation.compensatedBy,
+    conflictsWith: holdup?.reason === 'subject_busy' ? holdup.by : (operation.blocked?.conflictsWith ?? null),
+    attempts: attempts.map(({ number, at, finding }) => ({ number, at: iso(at), finding })),
+    outcome: hasOutcome && outcome ? { ...outcome, result: details.result } : null,
+    createdAt: iso(operation.createdAt),
+    updatedAt: iso(operation.updatedAt),
+  };
+}
