@@ -1,0 +1,13 @@
+import { SetupError } from '@outlive/domain';
+import type { Journal } from './journal.js';
+
+/** Loads only the driver that `url` asks for. A read-only journal creates nothing, and refuses every append. */
+export async function openJournal(url: string, { readOnly = false }: { readOnly?: boolean } = {}): Promise<Journal> {
+  const scheme = /^([a-z][a-z0-9+]*):/i.exec(url)?.[1]?.toLowerCase();
+  if (scheme === 'sqlite') {
+    const { SqliteJournal } = await import('./sqlite/sqlite-journal.js');
+    return SqliteJournal.open(url, readOnly);
+  }
+  // The rest of the address may hold a password.
+  throw new SetupError(`The journal's address must begin with "sqlite:"${scheme ? `, not "${scheme}:"` : ''}.`);
+}

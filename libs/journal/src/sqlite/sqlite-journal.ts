@@ -1,0 +1,109 @@
+import type { StoredEvent } from '@outlive/domain';
+import { explain, fileOf, openDatabase, type Database } from '@outlive/sqlite';
+import {
+  JournalUnavailable,
+  type AppendResult,
+  type Journal,
+  type Position,
+  type PositionedEvent,
+  type ReadOptions,
+  type Write,
+} from '../journal.js';
+import { GroupCommit } from './group-commit.js';
+import { fromPosition, Reader } from './reader.js';
+import { SCHEMA } from './schema.js';
+
+/** How often followers look for what other processes wrote. */
+const POLL_INTERVAL = 50;
+
+export class SqliteJournal implements Journal {
+  private readonly reader: Reader;
+  private readonly sleepers = new Set<() => void>();
+  private commits: GroupCommit | null = null;
+  private closing: Promise<void> | null = null;
+
+  private constructor(
+    private readonly file: string,
+    private readonly database: Database,
+  ) {
+    database.exec('PRAGMA query_only = ON; PRAGMA cache_size = -1024');
+    this.reader = new Reader(database);
+  }
+
+  static async open(url: string, readOnly: boolean): Promise<Journal> {
+    const file = fileOf(url);
+    const journal = new SqliteJournal(file, openDatabase(file, SCHEMA, readOnly));
+    try {
+      if (!readOnly) journal.commits = await GroupCommit.start(file, () => journal.wakeFollowers());
+      return journal;
+    } catch (error) {
+      await journal.close();
+      throw error;
+    }
+  }
+
+  append(writes: readonly Write[]): Promise<AppendResult> {
+    if (this.commits && !this.closing) return this.commits.append(writes);
+    return Promise.resolve({ outcome: 'refused', cause: `The journal is ${this.closing ? 'closed' : 'read-only'}.` });
+  }
+
+  async read(stream: string, options: ReadOptions = {}): Promise<StoredEvent[]> {
+    return this.reading(() => this.reader.stream(stream, options));
+  }
+
+  async head(): Promise<Position | null> {
+    return this.reading(() => this.reader.head());
+  }
+
+  async *follow(position: Position | null, signal: AbortSignal): AsyncIterable<PositionedEvent[]> {
+    let after = fromPosition(position);
+    while (!signal.aborted) {
+      const events = this.reading(() => this.reader.after(after));
+      const last = events.at(-1);
+      if (last) {
+        after = fromPosition(last.position);
+        yield events;
+        // Reads never wait, so a long history would otherwise hold up everything else.
+        await new Promise((resolve) => setImmediate(resolve));
+      } else await this.sleep(signal);
+    }
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.shutDown());
+  }
+
+  private async shutDown(): Promise<void> {
+    // The writer closes last, so that the final checkpoint runs on its thread.
+    this.database.close();
+    await this.commits?.close();
+    this.wakeFollowers();
+  }
+
+  private reading<Result>(query: () => Result): Result {
+    if (this.closing) throw new JournalUnavailable('The journal is closed.');
+    try {
+      return query();
+    } catch (error) {
+      throw new JournalUnavailable(`Cannot read the journal ${this.file}: ${explain(error)}.`);
+    }
+  }
+
+  private sleep(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = () => {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', wake);
+        this.sleepers.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, POLL_INTERVAL);
+      signal.addEventListener('abort', wake);
+      this.sleepers.add(wake);
+    });
+  }
+
+  private wakeFollowers(): void {
+    for (const wake of this.sleepers) wake();
+  }
+}
