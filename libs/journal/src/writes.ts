@@ -30,3 +30,9 @@ export function flawOf(writes: readonly Write[]): string | null {
   }
   return null;
 }
+
+const ENVELOPE_CHARACTERS = 300;
+
+/** Roughly the memory that events take, in characters. */
+export const sizeOf = (events: readonly StoredEvent[]): number =>
+  events.reduce((sum, { data, payload }) => sum + ENVELOPE_CHARACTERS + data.length + (payload?.length ?? 0), 0);

@@ -5,7 +5,7 @@ import type { Position, PositionedEvent, ReadOptions } from '../journal.js';
 const BATCH_EVENTS = 512;
 const BATCH_CHARACTERS = 2 ** 21;
 
-const toPosition = (row: number): Position => String(row).padStart(16, '0');
+export const toPosition = (row: number): Position => String(row).padStart(16, '0');
 
 export function fromPosition(position: Position | null): number {
   if (position !== null && !/^\d{16}$/.test(position)) throw new RangeError('That position is from another journal.');
@@ -75,7 +75,7 @@ export class Reader {
     const events: PositionedEvent[] = [];
     let characters = 0;
     for (const row of this.later.iterate(position)) {
-      events.push(Object.assign(toEvent(row.name, row), { position: toPosition(row.position) }));
+      events.push({ position: toPosition(row.position), ...toEvent(row.name, row) });
       characters += row.data.length + (row.payload?.length ?? 0);
       if (characters >= BATCH_CHARACTERS) break;
     }

@@ -10,7 +10,8 @@ import {
   type Write,
 } from '../journal.js';
 import { GroupCommit } from './group-commit.js';
-import { fromPosition, Reader } from './reader.js';
+import { fromPosition, Reader, toPosition } from './reader.js';
+import { RecentCommits } from './recent.js';
 import { SCHEMA } from './schema.js';
 
 /** How often followers look for what other processes wrote. */
@@ -19,6 +20,7 @@ const POLL_INTERVAL = 50;
 export class SqliteJournal implements Journal {
   private readonly reader: Reader;
   private readonly sleepers = new Set<() => void>();
+  private readonly recent = new RecentCommits();
   private commits: GroupCommit | null = null;
   private closing: Promise<void> | null = null;
 
@@ -34,7 +36,7 @@ export class SqliteJournal implements Journal {
     const file = fileOf(url);
     const journal = new SqliteJournal(file, openDatabase(file, SCHEMA, readOnly));
     try {
-      if (!readOnly) journal.commits = await GroupCommit.start(file, () => journal.wakeFollowers());
+      if (!readOnly) journal.commits = await GroupCommit.start(file, (events, last) => journal.committed(events, last));
       return journal;
     } catch (error) {
       await journal.close();
@@ -58,7 +60,7 @@ export class SqliteJournal implements Journal {
   async *follow(position: Position | null, signal: AbortSignal): AsyncIterable<PositionedEvent[]> {
     let after = fromPosition(position);
     while (!signal.aborted) {
-      const events = this.reading(() => this.reader.after(after));
+      const events = this.reading(() => this.recent.after(after) ?? this.reader.after(after));
       const last = events.at(-1);
       if (last) {
         after = fromPosition(last.position);
@@ -77,6 +79,11 @@ export class SqliteJournal implements Journal {
     // The writer closes last, so that the final checkpoint runs on its thread.
     this.database.close();
     await this.commits?.close();
+    this.wakeFollowers();
+  }
+
+  private committed(events: StoredEvent[], last: number): void {
+    this.recent.add(events, last);
     this.wakeFollowers();
   }
 

@@ -3,15 +3,23 @@ import type { AppendResult } from '../journal.js';
 import { COLUMNS_PER_EVENT, type PackedWrite } from './packing.js';
 import { SCHEMA } from './schema.js';
 
-/** For each list whether it is in the journal now (or else met a conflict), or the one failure that befell them all. */
-export type Commit = boolean[] | Extract<AppendResult, { cause: string }>;
+export interface Commit {
+  /** For each list, whether it is in the journal now, or else met a conflict. */
+  appended: boolean[];
+  /** How many events were new, and the position of the last. */
+  written: number;
+  last: number;
+}
+
+/** What befalls all lists of a commit alike. */
+export type Failure = Extract<AppendResult, { cause: string }>;
 
 interface StreamEnd {
   id: number | null;
   revision: number;
 }
 
-/** The one connection of a process that writes. It blocks on the disk, so it lives in a thread of its own. */
+/** A connection that writes. It blocks on the disk, so it lives in a thread of its own. */
 export class Writer {
   private readonly database: Database;
   private readonly selectEnd: Statement<StreamEnd>;
@@ -25,7 +33,7 @@ export class Writer {
       PRAGMA synchronous = FULL;
       PRAGMA fullfsync = ON;
       PRAGMA cache_size = -4096;
-      PRAGMA wal_autocheckpoint = 4096;
+      PRAGMA wal_autocheckpoint = 16384;
       PRAGMA journal_size_limit = ${32 * 2 ** 20}`);
     this.selectEnd = database.prepare(
       'SELECT id, (SELECT max(revision) FROM events WHERE stream = streams.id) AS revision FROM streams WHERE name = ?',
@@ -42,13 +50,14 @@ export class Writer {
   }
 
   /** All lists share one transaction, and so one fsync. */
-  commit(lists: PackedWrite[][]): Commit {
+  commit(lists: PackedWrite[][]): Commit | Failure {
     let committing = false;
     try {
       return transaction(this.database, () => {
-        const appended = lists.map((writes) => this.append(writes));
+        const commit: Commit = { appended: [], written: 0, last: 0 };
+        for (const writes of lists) commit.appended.push(this.append(writes, commit));
         committing = true;
-        return appended;
+        return commit;
       });
     } catch (error) {
       return {
@@ -58,12 +67,17 @@ export class Writer {
     }
   }
 
+  /** Copies what it can from the log into the file, without holding up another connection's commits. */
+  checkpoint(passes: number): void {
+    for (let pass = 0; pass < passes; pass++) this.database.exec('PRAGMA wal_checkpoint(PASSIVE)');
+  }
+
   close(): void {
     this.database.close();
   }
 
   /** Checks the whole list before it writes any of it, so that a conflict leaves nothing to undo. */
-  private append(writes: PackedWrite[]): boolean {
+  private append(writes: PackedWrite[], commit: Commit): boolean {
     const ends = new Map<string, StreamEnd>();
     const fresh: PackedWrite[] = [];
     for (const write of writes) {
@@ -79,7 +93,12 @@ export class Writer {
       const end = ends.get(stream)!;
       end.id ??= this.insertStream.run(stream).lastInsertRowid;
       for (let at = 0, revision = expectedRevision + 1; at < columns.length; at += COLUMNS_PER_EVENT, revision++) {
-        this.insertEvent.run(end.id, revision, ...columns.slice(at, at + COLUMNS_PER_EVENT));
+        commit.last = this.insertEvent.run(
+          end.id,
+          revision,
+          ...columns.slice(at, at + COLUMNS_PER_EVENT),
+        ).lastInsertRowid;
+        commit.written++;
       }
     }
     return true;
