@@ -1,0 +1,61 @@
+import { canonical, Refusal, sha256 } from '@outlive/domain';
+import { compileCondition, type Variables } from './expressions/expression.js';
+import { compileText } from './expressions/template.js';
+import { compileParams } from './params.js';
+import type { Action, ActionDefinition, PolicyRule } from './types.js';
+
+const MAX_KEY_LENGTH = 255;
+
+const unfillable = (name: string, cause: string): Refusal =>
+  new Refusal('invalid_params', `The action's ${name} cannot be made from these params: ${cause}.`);
+
+function compileName(name: 'key' | 'subject', template: string): (variables: Variables) => string | null {
+  const fill = compileText(template);
+  return (variables) => {
+    let text: string | undefined;
+    try {
+      text = fill(variables);
+    } catch (error) {
+      throw unfillable(name, (error as Error).message);
+    }
+    if (text === '') throw unfillable(name, `\`${template}\` is empty`);
+    return text ?? null;
+  };
+}
+
+function compileKey(template: string): Action['deriveKey'] {
+  const fill = compileName('key', template);
+  return (params) => {
+    const key = fill({ params });
+    if (key === null) throw unfillable('key', `\`${template}\` is null`);
+    if (key.length > MAX_KEY_LENGTH) throw unfillable('key', `it would be over ${MAX_KEY_LENGTH} characters`);
+    return key;
+  };
+}
+
+function compilePolicy(policy: PolicyRule[]): Action['matchRule'] {
+  const rules = policy.map((rule, index) => ({ rule, index, matches: compileCondition(rule.when) }));
+  return ({ params, operation }, { id, roles }) => {
+    const variables = { params, operation, principal: { id, roles } };
+    for (const { rule, index, matches } of rules) {
+      try {
+        if (matches(variables)) return { rule, index };
+      } catch (error) {
+        return { rule: null, cause: `Policy rule ${index + 1} could not be decided: ${(error as Error).message}.` };
+      }
+    }
+    return { rule: null, cause: 'No policy rule matches.' };
+  };
+}
+
+export function compileAction(definition: ActionDefinition): Action {
+  const { key, subject } = definition;
+  return {
+    definition,
+    hash: sha256(canonical(definition)),
+    checkParams: compileParams(definition.params),
+    deriveKey: key === undefined ? () => null : compileKey(key),
+    subject: subject === undefined ? () => null : compileName('subject', subject),
+    matchRule: compilePolicy(definition.policy),
+  };
+}

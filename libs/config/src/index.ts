@@ -1,0 +1,14 @@
+export { compileAction } from './action.js';
+export { loadConfig, parseConfig } from './config.js';
+export { parseDuration } from './duration.js';
+export { type Data, type DataObject, isDataObject } from './expressions/data.js';
+export {
+  compileCondition,
+  compileExpression,
+  type Condition,
+  type Expression,
+  ExpressionError,
+  type Variables,
+} from './expressions/expression.js';
+export { asText, compileStructure, compileText, splitTemplate } from './expressions/template.js';
+export type * from './types.js';

@@ -1,0 +1,162 @@
+import { SetupError } from '@outlive/domain';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from 'yaml';
+import { substitute, type Surroundings } from './substitution.js';
+
+const MAX_DEPTH = 64;
+const MAX_SETTINGS = 200_000;
+const QUOTE_TEMPLATE = 'YAML reads a bare {{ }} as a map. Quote the whole value: "{{ … }}".';
+
+interface Source extends Surroundings {
+  file: string;
+  text: string;
+  document: Document;
+  lines: LineCounter;
+  /** Counted, because aliases can make a small file endless. */
+  settings: number;
+}
+
+/** One value of the file, or the place of an absent one. It knows where it stands, and so can word any mistake. */
+export class Setting {
+  private readonly node: Node | null;
+
+  constructor(
+    private readonly source: Source,
+    node: unknown,
+    private readonly path: (string | number)[],
+    private readonly offset: number,
+  ) {
+    const target = isAlias(node) ? node.resolve(source.document) : node;
+    this.node = isNode(target) ? target : null;
+    if (isAlias(node) && !target) this.fail(`no anchor &${node.source} comes before this. If it is text, quote it.`);
+    if (path.length > MAX_DEPTH || ++source.settings > MAX_SETTINGS) this.fail('the file nests or repeats too much.');
+    if (isMap(target) && source.text.startsWith('{{', target.range?.[0])) this.fail(QUOTE_TEMPLATE);
+  }
+
+  get directory(): string {
+    return this.source.directory;
+  }
+
+  /** A key that is left out and one that is null are both absent. */
+  get kind(): 'absent' | 'scalar' | 'list' | 'map' {
+    if (isMap(this.node)) return 'map';
+    if (isSeq(this.node)) return 'list';
+    return isScalar(this.node) && this.node.value !== null ? 'scalar' : 'absent';
+  }
+
+  fail(cause: string): never {
+    const path = this.path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i ? `.${step}` : step)).join('');
+    const { line } = this.source.lines.linePos(this.offset);
+    const sentence = cause.endsWith('.') ? cause : `${cause}.`;
+    throw new SetupError(`${this.source.file}:${line}: ${path && `${path}: `}${sentence}`);
+  }
+
+  /** Runs `step`, and reports what it throws as a mistake in this setting. */
+  attempt<T>(step: () => T): T {
+    try {
+      return step();
+    } catch (error) {
+      if (error instanceof SetupError) throw error;
+      return this.fail((error as Error).message);
+    }
+  }
+
+  /** As written, so that `1.10` and `007` stay what they are, with placeholders filled at each call. */
+  liveText(): () => string {
+    const { node } = this;
+    if (!isScalar(node) || node.value === null) return this.expected('a single value');
+    const written = typeof node.value === 'string' ? node.value : (node.source ?? '');
+    return this.attempt(() => substitute(written, this.source));
+  }
+
+  text(): string {
+    return this.liveText()();
+  }
+
+  /** With the type that YAML gives it. A placeholder outside quotes may give a number or a boolean too. */
+  scalar(): string | number | boolean {
+    const text = this.text();
+    if (!isScalar(this.node) || this.node.type !== 'PLAIN') return text;
+    let { value } = this.node;
+    if (typeof value === 'string' && /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text)) value = JSON.parse(text);
+    if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
+      this.fail('this number cannot be held exactly. Quote it, or write it as "{{ 9007199254740993 }}".');
+    }
+    return typeof value === 'number' || typeof value === 'boolean' ? value : text;
+  }
+
+  items(): Setting[] {
+    if (!isSeq(this.node)) return this.expected('a list');
+    return this.node.items.map((item, index) => this.child(index, item, item));
+  }
+
+  members(): Map<string, Setting> {
+    if (!isMap(this.node)) return this.expected('a map of keys and values');
+    const members = new Map<string, Setting>();
+    for (const { key, value } of this.node.items) {
+      if (!isScalar(key)) return this.fail(QUOTE_TEMPLATE);
+      const name = key.source ?? '';
+      const member = this.child(name, value, key);
+      if (name !== '<<') {
+        members.set(name, member);
+        continue;
+      }
+      for (const merged of member.kind === 'list' ? member.items() : [member]) {
+        for (const [inherited, setting] of merged.members())
+          if (!members.has(inherited)) members.set(inherited, setting);
+      }
+    }
+    return members;
+  }
+
+  /** The setting at a path below this one, there or not. */
+  at(...path: string[]): Setting {
+    return path.reduce<Setting>(
+      (parent, key) => (parent.kind === 'map' && parent.members().get(key)) || parent.absent(key),
+      this,
+    );
+  }
+
+  absent(key: string): Setting {
+    return this.child(key, null, null);
+  }
+
+  private child(step: string | number, node: unknown, place: unknown): Setting {
+    return new Setting(
+      this.source,
+      node,
+      [...this.path, step],
+      (isNode(place) ? place.range?.[0] : null) ?? this.offset,
+    );
+  }
+
+  private expected(what: string): never {
+    return this.fail(this.kind === 'absent' ? 'this is required.' : `this must be ${what}.`);
+  }
+}
+
+/** What YAML's own message does not say: the usual reason for it. */
+function hintFor(code: string, line: string): string {
+  const unquoted = line.replace(/"(?:\\.|[^"\\])*"|'[^']*'/g, '');
+  if (code === 'DUPLICATE_KEY' || code === 'TAB_AS_INDENT') return '';
+  if (unquoted.includes('{{')) return ` ${QUOTE_TEMPLATE}`;
+  if (unquoted.includes('${')) return ' Inside { } or [ ], quote a value that holds ${ }.';
+  if (code === 'TAG_RESOLVE_FAILED') return ' Quote a value that begins with "!".';
+  return code === 'BLOCK_AS_IMPLICIT_KEY' ? ' Check the indentation, and quote a value that holds ": ".' : '';
+}
+
+export function readDocument(file: string, content: string, surroundings: Surroundings): Setting {
+  const text = content.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const lines = new LineCounter();
+  // Pretty errors quote the line, which may hold a key.
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false });
+  const [mistake] = [...document.errors, ...document.warnings];
+  if (mistake) {
+    const { line } = lines.linePos(mistake.pos[0]);
+    const cause = mistake.code === 'MULTIPLE_DOCS' ? 'A second document begins here' : mistake.message;
+    const hint = hintFor(mistake.code, text.split('\n')[line - 1] ?? '');
+    throw new SetupError(`${file}:${line}: this is not valid YAML. ${cause}.${hint}`);
+  }
+  const root = new Setting({ ...surroundings, file, text, document, lines, settings: 0 }, document.contents, [], 0);
+  if (root.kind === 'absent') root.fail('the file is empty. It needs at least a namespace and principals.');
+  return root;
+}

@@ -1,0 +1,87 @@
+import type { Json, JsonObject } from '@outlive/domain';
+import { compileAction } from '../action.js';
+import { compileParams } from '../params.js';
+import {
+  duration,
+  expression,
+  json,
+  list,
+  named,
+  nameOf,
+  object,
+  oneOf,
+  optional,
+  positiveDuration,
+  type Reader,
+  template,
+} from '../reading/readers.js';
+import type { Setting } from '../reading/setting.js';
+import type { Action, ActionDefinition, PolicyRule, ProviderConfig } from '../types.js';
+import { checkHeadersAreFree, contract } from './contract.js';
+import { referencesIn } from './request.js';
+import { IN_KEY, IN_OPERATION, IN_POLICY } from './visible.js';
+
+const DAY = 86_400_000;
+const NUMERIC_KEYWORD = /^((exclusiveM|m)(inimum|aximum)|multipleOf|(min|max)(Length|Items|Properties|Contains))$/;
+
+const decision = oneOf(['allow', 'require_approval', 'deny']);
+
+const policyRule = object<PolicyRule>({
+  when: optional(expression(IN_POLICY), 'true'),
+  then: decision,
+  approvalTtl: optional(positiveDuration, DAY),
+});
+
+/** A `when:` left blank by mistake must not come to allow everything. */
+const guardedRule: Reader<PolicyRule> = (setting) => {
+  const when = setting.members().get('when');
+  if (when?.kind === 'absent') when.fail('this is blank. Write a condition, or leave the key out to match always.');
+  return policyRule(setting);
+};
+
+/** Inside `{ }` a placeholder must be quoted, so a bound may arrive as text. */
+function schemaValue(setting: Setting, keyword: string): Json {
+  const value = setting.scalar();
+  return typeof value === 'string' && NUMERIC_KEYWORD.test(keyword) && /^-?\d+(\.\d+)?$/.test(value)
+    ? Number(value)
+    : value;
+}
+
+const schema: Reader<JsonObject> = (setting) => {
+  const result = json(schemaValue)(setting.kind === 'map' ? setting : setting.fail('this must be a JSON Schema.'));
+  try {
+    compileParams(result as JsonObject);
+  } catch (error) {
+    const cause = (error as Error).message.replace(/^(strict mode|schema is invalid): /, '').split(', data')[0] ?? '';
+    setting.fail(`this is not a valid JSON Schema: ${cause.replace(/^data\/?/, '')}`);
+  }
+  return result as JsonObject;
+};
+
+const key: Reader<string> = (setting) => {
+  const written = template(IN_KEY)(setting);
+  if (referencesIn(written).length === 0) {
+    setting.fail('this would give every proposal the same key. Fill it from params: "{{ params.ticket }}".');
+  }
+  return written;
+};
+
+export function actions(section: Setting, providers: Map<string, ProviderConfig>): Map<string, Action> {
+  const read = object<Omit<ActionDefinition, 'name' | 'provider'> & { provider: string }>({
+    provider: nameOf('provider', [...providers.keys()]),
+    description: optional((setting) => setting.text().trim(), ''),
+    params: optional(schema, { type: 'object' }),
+    key: optional(key),
+    subject: optional(template(IN_OPERATION)),
+    repeatWindow: optional(duration, 7 * DAY),
+    onRepeat: optional(decision, 'require_approval' as const),
+    policy: list(guardedRule),
+    contract,
+  });
+  return named((setting, name) => {
+    const fields = read(setting);
+    const { type, url, headers } = providers.get(fields.provider)!;
+    checkHeadersAreFree(setting.at('contract'), Object.keys(headers()));
+    return compileAction({ ...fields, name, provider: { name: fields.provider, type, url } });
+  })(section);
+}

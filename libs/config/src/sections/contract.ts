@@ -1,0 +1,149 @@
+import type { Visible } from '../expressions/syntax.js';
+import {
+  duration,
+  expression,
+  list,
+  nameOf,
+  nonEmpty,
+  object,
+  oneOf,
+  optional,
+  positiveDuration,
+  type Reader,
+  record,
+  template,
+  text,
+} from '../reading/readers.js';
+import type { Setting } from '../reading/setting.js';
+import type { ContractDefinition, LookupDefinition, PreflightDefinition, ResponseRule } from '../types.js';
+import { checkHeaderName } from './headers.js';
+import { carriesIdentity, referencesIn, request } from './request.js';
+import { IN_LOOKUP, IN_OPERATION, withResponse } from './visible.js';
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const aboutAnswer = expression(withResponse(IN_OPERATION));
+
+const upTo =
+  (limit: number, spelled: string): Reader<number> =>
+  (setting) => {
+    const ms = positiveDuration(setting);
+    return ms <= limit ? ms : setting.fail(`this must be at most ${spelled}.`);
+  };
+
+const backoff: Reader<ContractDefinition['backoff']> = (setting) => {
+  const wait = optional(upTo(DAY, '24h'));
+  const given = optional(object({ min: wait, max: wait }))(setting);
+  const min = given?.min ?? Math.min(500, given?.max ?? Infinity);
+  const max = given?.max ?? Math.max(5 * MINUTE, min);
+  return min <= max ? { min, max } : setting.fail('min must not be over max.');
+};
+
+const idempotency = object<NonNullable<ContractDefinition['idempotency']>>({
+  header: optional((setting) => {
+    checkHeaderName(setting, text(setting));
+    return text(setting);
+  }),
+  value: optional(template(IN_OPERATION), '{{ operation.id }}'),
+  retention: positiveDuration,
+  replayed: optional(aboutAnswer),
+});
+
+const responseRule = object<ResponseRule>({
+  when: aboutAnswer,
+  finding: oneOf(['committed', 'pending', 'failed', 'retryable', 'unknown']),
+  id: optional(aboutAnswer),
+  detail: optional(aboutAnswer),
+});
+
+function lookup(visible: Visible): Reader<LookupDefinition> {
+  const aboutPage = expression(withResponse(visible));
+  const aboutRecord = expression({ ...withResponse(visible), record: null });
+  // A bare word means what it does in a response rule.
+  const finding: Reader<string> = (setting) =>
+    /^\w+$/.test(text(setting)) ? `'${oneOf(['committed', 'pending', 'failed'])(setting)}'` : aboutRecord(setting);
+  const read = object<LookupDefinition>({
+    request: request(visible, 'GET'),
+    ok: optional(aboutPage, 'response.status == 200'),
+    records: aboutPage,
+    cursor: optional(aboutPage),
+    match: aboutRecord,
+    id: optional(aboutRecord),
+    finding: optional(finding, "'committed'"),
+    authoritativeAfter: optional(duration),
+  });
+  return (setting) => {
+    const result = read(setting);
+    const sendsCursor = referencesIn(result.request).some(([variable]) => variable === 'cursor');
+    if (sendsCursor !== (result.cursor !== undefined)) {
+      setting.at('cursor').fail('to read every page, a lookup needs both this and a {{ cursor }} in its request.');
+    }
+    return result;
+  };
+}
+
+const fieldsOf = (state: Setting): string[] => (state.kind === 'map' ? [...state.members().keys()] : []);
+
+const preflight: Reader<PreflightDefinition> = (setting) => {
+  const state = fieldsOf(setting.at('state'));
+  return object<PreflightDefinition>({
+    request: request(IN_OPERATION, 'GET'),
+    state: optional(record(aboutAnswer), {}),
+    require: optional(list(object({ that: expression({ ...withResponse(IN_OPERATION), state }), else: text })), []),
+    unchanged: optional(list(nameOf('state field', state)), []),
+  })(setting);
+};
+
+/** A provider key that is not the operation's own would make a resend a second effect, or swallow another's first. */
+function checkProviderKey(setting: Setting, { idempotency: key, request: sent }: ContractDefinition): void {
+  if (!key) return;
+  const place = setting.at('idempotency');
+  if (key.header === undefined) {
+    if (place.at('value').kind !== 'absent') place.at('value').fail('this is sent in `header`, which is missing.');
+    if (!carriesIdentity(sent)) {
+      place.fail('without a `header`, the request must carry the key itself: put {{ operation.id }} in it.');
+    }
+  } else if (!carriesIdentity(key.value)) {
+    place.at('value').fail('this must differ for each operation: use operation.id, operation.uuid or operation.key.');
+  } else if (Object.keys(sent.headers ?? {}).some((name) => name.toLowerCase() === key.header?.toLowerCase())) {
+    place.at('header').fail('the request sets this header too. Keep one of the two.');
+  }
+}
+
+export const contract: Reader<ContractDefinition> = (setting) => {
+  const state = setting.at('preflight', 'state');
+  const search = optional(lookup(state.kind === 'map' ? { ...IN_LOOKUP, state: fieldsOf(state) } : IN_LOOKUP));
+  const result = object<ContractDefinition>({
+    version: optional(text, ''),
+    timeout: optional(upTo(HOUR, '1h'), 10 * SECOND),
+    backoff,
+    retryFor: optional(duration, DAY),
+    escalateAfter: optional(duration, HOUR),
+    pendingFor: optional(duration, 7 * DAY),
+    request: request(IN_OPERATION, 'POST'),
+    idempotency: optional(idempotency),
+    response: nonEmpty(list(responseRule)),
+    lookup: search,
+    poll: search,
+    preflight: optional(preflight),
+  })(setting);
+  checkProviderKey(setting, result);
+  return result;
+};
+
+/** The provider's headers are added last, and must not replace what was approved. */
+export function checkHeadersAreFree(setting: Setting, providerHeaders: string[]): void {
+  const taken = new Set(providerHeaders.map((name) => name.toLowerCase()));
+  const check = (place: Setting, name: string): void => {
+    if (taken.has(name.toLowerCase())) place.fail("the provider's `headers` set this header too. Keep one of the two.");
+  };
+  for (const owner of [setting, setting.at('lookup'), setting.at('poll'), setting.at('preflight')]) {
+    const headers = owner.at('request', 'headers');
+    if (headers.kind === 'map') headers.members().forEach((place, name) => check(place, name));
+  }
+  const keyHeader = setting.at('idempotency', 'header');
+  if (keyHeader.kind !== 'absent') check(keyHeader, text(keyHeader));
+}

@@ -1,0 +1,59 @@
+import { ROLES, sha256, SYSTEM } from '@outlive/domain';
+import { list, nameOf, nonEmpty, object, oneOf, optional, type Reader, text } from '../reading/readers.js';
+import type { Setting } from '../reading/setting.js';
+import type { KeyHolder } from '../types.js';
+
+const MIN_KEY_LENGTH = 16;
+
+const id: Reader<string> = (setting) => {
+  const given = text(setting);
+  if (given === SYSTEM) setting.fail(`"${SYSTEM}" names Outlive itself in the journal. Choose another id.`);
+  if (given.length > 255 || /\p{Cc}/u.test(given)) setting.fail('an id is one line of at most 255 characters.');
+  return given;
+};
+
+const hashedKey: Reader<string> = (setting) => {
+  const key = text(setting);
+  if (key.length < MIN_KEY_LENGTH) {
+    setting.fail(`a key needs at least ${MIN_KEY_LENGTH} characters. \`openssl rand -hex 24\` makes a good one.`);
+  }
+  if (/[^!-~]/.test(key)) setting.fail('a key travels in a header, so it must be ASCII without spaces.');
+  return sha256(key);
+};
+
+const hash: Reader<string> = (setting) => {
+  const hex = text(setting).toLowerCase();
+  return /^[\da-f]{64}$/.test(hex) ? hex : setting.fail('this must be the 64 hexadecimal digits of a SHA-256.');
+};
+
+function principal(setting: Setting, actions: string[]): KeyHolder {
+  const { key, keySha256, ...rest } = object({
+    id,
+    roles: nonEmpty(list(oneOf(ROLES))),
+    key: optional(hashedKey),
+    keySha256: optional(hash),
+    actions: optional(list(nameOf('action', actions)), null),
+  })(setting);
+  if (key && keySha256) setting.fail('give key or keySha256, not both.');
+  // An `actions:` whose entries were all commented out must not come to mean every action.
+  if (rest.actions === null && setting.members().has('actions')) {
+    setting.at('actions').fail('list the actions, write [] for none, or leave this key out for all.');
+  }
+  return { ...rest, keySha256: key ?? keySha256 ?? setting.fail('a key or a keySha256 is required.') };
+}
+
+export function principals(setting: Setting, actions: string[]): KeyHolder[] {
+  const byId = new Set<string>();
+  const byKey = new Map<string, string>();
+  return nonEmpty(
+    list((item) => {
+      const holder = principal(item, actions);
+      if (byId.has(holder.id)) item.at('id').fail(`an earlier principal is "${holder.id}" too.`);
+      const twin = byKey.get(holder.keySha256);
+      if (twin) item.fail(`"${holder.id}" has the same key as "${twin}". Each principal needs its own.`);
+      byId.add(holder.id);
+      byKey.set(holder.keySha256, holder.id);
+      return holder;
+    }),
+  )(setting);
+}
