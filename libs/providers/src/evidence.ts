@@ -1,0 +1,84 @@
+import { type Data, isDataObject } from '@outlive/config';
+import { type Json, type JsonObject, sha256 } from '@outlive/domain';
+import type { RawResponse } from './transport.js';
+
+const MAX_KEPT = 64 * 1024;
+const MAX_DETAIL = 1000;
+const REDACTED = '[redacted]';
+
+/** Anything shorter would match by chance, and spoil the evidence. */
+const MIN_SECRET_LENGTH = 6;
+const NOT_A_SECRET = /^(accept|content-type$|user-agent$)|version$/i;
+
+/** Headers that tell of the connection or a session, and not of the effect. */
+const NOT_KEPT = new Set(['set-cookie', 'connection', 'keep-alive', 'transfer-encoding', 'content-length', 'date']);
+
+/** The spellings in which a provider may echo a header's value, or the secret within it. */
+function spellingsOf(value: string): string[] {
+  const [, scheme = '', token = value] = /^(\w+) +(\S+)$/.exec(value) ?? [];
+  const secrets = [token];
+  if (scheme.toLowerCase() === 'basic') {
+    const pair = Buffer.from(token, 'base64').toString();
+    const [, user = '', password = ''] = /^([^:]*):(.*)$/s.exec(pair) ?? [];
+    secrets.push(pair, user, password);
+  }
+  return secrets
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .flatMap((secret) => {
+      const inJson = JSON.stringify(secret).slice(1, -1);
+      return [secret, encodeURIComponent(secret), inJson, inJson.replaceAll('/', '\\/')];
+    });
+}
+
+/** A character that the cut would split is left out. */
+const cut = (text: string): string =>
+  new TextDecoder().decode(Buffer.from(text.slice(0, MAX_KEPT)).subarray(0, MAX_KEPT), { stream: true });
+
+/** Turns what a provider said into what may be stored: bounded, plain JSON, free of the credentials that were sent. */
+export class Scribe {
+  private readonly secrets: string[];
+
+  constructor(readonly credentials: Record<string, string>) {
+    const spellings = Object.entries(credentials).flatMap(([name, value]) =>
+      NOT_A_SECRET.test(name) ? [] : spellingsOf(value),
+    );
+    this.secrets = [...new Set(spellings)].sort((a, b) => b.length - a.length);
+  }
+
+  detail(text: string): string {
+    const clean = this.scrub(text);
+    return clean.length > MAX_DETAIL ? `${clean.slice(0, MAX_DETAIL).replace(/[\uD800-\uDBFF]$/, '')}…` : clean;
+  }
+
+  /** Integers that a double cannot hold become strings of digits. */
+  json(value: Data): Json {
+    if (typeof value === 'string' || typeof value === 'bigint') return this.scrub(String(value));
+    if (Array.isArray(value)) return value.map((item) => this.json(item));
+    if (!isDataObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => [this.scrub(key), this.json(member)]));
+  }
+
+  /** The value, or the beginning of its JSON text when it is too long to keep. */
+  record(value: Data): Json {
+    const kept = this.json(value);
+    return fits(kept) ? kept : cut(JSON.stringify(kept));
+  }
+
+  /** `body` is the response's body as the rules saw it. */
+  evidence({ status, headers, body: bytes }: RawResponse, body: Data | undefined): JsonObject {
+    const kept: JsonObject = {};
+    for (const [name, value] of Object.entries(headers)) if (!NOT_KEPT.has(name)) kept[name] = this.scrub(value);
+    if (bytes === null || body === undefined) return { status, headers: kept, body: null, bodyUnread: true };
+    const clean = this.json(body);
+    if (bytes.length <= MAX_KEPT) return { status, headers: kept, body: clean };
+    const text = typeof clean === 'string' ? clean : JSON.stringify(clean);
+    return { status, headers: kept, body: cut(text), bodyHash: `sha256:${sha256(bytes)}` };
+  }
+
+  private scrub(text: string): string {
+    for (const secret of this.secrets) if (text.includes(secret)) text = text.replaceAll(secret, REDACTED);
+    return text;
+  }
+}
+
+export const fits = (value: Json): boolean => Buffer.byteLength(JSON.stringify(value)) <= MAX_KEPT;

@@ -1,0 +1,62 @@
+import type { Data, ProviderConfig } from '@outlive/config';
+import type { Request, Runtime } from '@outlive/domain';
+import { Scribe } from '../evidence.js';
+import { parseExact } from '../exact-json.js';
+import type { Outcome, RawResponse, Transport } from '../transport.js';
+
+/** The `response` of expressions. A body that was too long to read is missing, so that a rule about it errs. */
+export interface Response {
+  status: number;
+  headers: Record<string, string>;
+  body?: Data;
+}
+
+const utf8 = new TextDecoder();
+
+export function decodeResponse({ status, headers, body }: RawResponse): Response {
+  if (body === null) return { status, headers };
+  const text = utf8.decode(body);
+  const mayBeJson = /json/i.test(headers['content-type'] ?? '') || /^\s*[[{]/.test(text);
+  const parsed = mayBeJson ? parseExact(text) : undefined;
+  return { status, headers, body: parsed === undefined ? text : parsed };
+}
+
+/** The one way to a provider, and the only place where credentials meet a request. */
+export class Channel {
+  private readonly origin: string;
+  private latest: Scribe | null = null;
+
+  constructor(
+    readonly config: ProviderConfig,
+    readonly runtime: Runtime,
+    private readonly transport: Transport,
+  ) {
+    this.origin = new URL(config.url).origin;
+  }
+
+  /** `scribe` knows the credentials that this very request carried. */
+  async exchange(request: Request, deadline: number): Promise<{ outcome: Outcome; scribe: Scribe }> {
+    const credentials = this.config.headers();
+    const scribe = this.latest?.credentials === credentials ? this.latest : (this.latest = new Scribe(credentials));
+    if (!request.url.startsWith(`${this.origin}/`)) {
+      const detail = `The request is for another origin than ${this.origin}, where ${this.config.name} now is.`;
+      return { outcome: { kind: 'unwritten', unreachable: false, detail }, scribe };
+    }
+    const headers = { ...request.headers };
+    for (const [name, value] of Object.entries(credentials)) headers[name.toLowerCase()] = value;
+    return { outcome: await this.transport.exchange({ ...request, headers }, deadline), scribe };
+  }
+
+  /** Makes a request that changes nothing, and has `interpret` make sense of the answer. Throws with a clean message. */
+  async read<T>(request: Request, deadline: number, interpret: (response: Response, scribe: Scribe) => T): Promise<T> {
+    const { outcome, scribe } = await this.exchange(request, deadline);
+    try {
+      if (outcome.kind !== 'response') throw new Error(outcome.detail);
+      if (outcome.body === null) throw new Error('The answer is longer than the 8 MiB that are read.');
+      return interpret(decodeResponse(outcome), scribe);
+    } catch (error) {
+      // oxlint-disable-next-line preserve-caught-error -- the cause may hold a credential
+      throw new Error(scribe.detail((error as Error).message));
+    }
+  }
+}

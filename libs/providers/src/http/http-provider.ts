@@ -1,0 +1,80 @@
+import type { ActionDefinition, ContractDefinition, ProviderConfig } from '@outlive/config';
+import { Refusal, type Runtime, type Terms } from '@outlive/domain';
+import type { Contract, Provider } from '../provider.js';
+import type { Transport } from '../transport.js';
+import { compileAnswer } from './answer.js';
+import { Channel } from './channel.js';
+import { compileLookup } from './lookup.js';
+import { compilePreflight } from './preflight.js';
+import { compileRequest } from './request.js';
+
+const termsOf = (contract: ContractDefinition): Terms => ({
+  timeout: contract.timeout,
+  backoff: contract.backoff,
+  retryFor: contract.retryFor,
+  escalateAfter: contract.escalateAfter,
+  pendingFor: contract.pendingFor,
+  keyRetention: contract.idempotency?.retention ?? null,
+  hasLookup: contract.lookup !== undefined,
+  hasPoll: contract.poll !== undefined,
+  authoritativeAfter: contract.lookup?.authoritativeAfter ?? null,
+});
+
+function compileRender({ provider, contract: { request, idempotency } }: ActionDefinition): Contract['render'] {
+  const keyHeader = idempotency?.header === undefined ? null : { [idempotency.header]: idempotency.value };
+  const render = compileRequest(provider.url, { ...request, headers: { ...request.headers, ...keyHeader } });
+  const keyName = idempotency?.header?.toLowerCase();
+  const unfillable = (cause: string): Refusal =>
+    new Refusal('invalid_params', `The request cannot be made from these params: ${cause}.`);
+  return (scope) => {
+    let rendered;
+    try {
+      rendered = render(scope);
+    } catch (error) {
+      throw unfillable((error as Error).message);
+    }
+    // Without its key, a resend that the contract calls safe would be a second effect.
+    if (keyName && !rendered.headers[keyName]) throw unfillable(`the provider key in ${keyName} would be empty`);
+    return rendered;
+  };
+}
+
+function compileContract(action: ActionDefinition, channel: Channel): Contract {
+  const { contract, provider } = action;
+  const answerOf = compileAnswer(contract);
+  const lookup = contract.lookup && compileLookup(action, contract.lookup, channel);
+  const poll = contract.poll && compileLookup(action, contract.poll, channel);
+  const incomplete = (detail: string) => Promise.resolve({ complete: false, detail } as const);
+  return {
+    terms: termsOf(contract),
+    render: compileRender(action),
+    async send(request, scope, deadline) {
+      const { outcome, scribe } = await channel.exchange(request, deadline);
+      return answerOf(outcome, scope, scribe, channel.runtime.now());
+    },
+    search(scope) {
+      // Finding nothing at the new address would say nothing of what was sent to the old one.
+      if (provider.url !== channel.config.url) {
+        return incomplete(`The request went to ${provider.url}, but ${provider.name} is now at ${channel.config.url}.`);
+      }
+      const search = scope.providerId !== null && poll ? poll : lookup;
+      return search ? search(scope) : incomplete('The contract has no lookup.');
+    },
+    preflight: contract.preflight
+      ? { unchanged: contract.preflight.unchanged, read: compilePreflight(action, contract.preflight, channel) }
+      : null,
+  };
+}
+
+export function openHttpProvider(config: ProviderConfig, runtime: Runtime, transport: Transport): Provider {
+  const channel = new Channel(config, runtime, transport);
+  const contracts = new WeakMap<ActionDefinition, Contract>();
+  return {
+    contract(action) {
+      let contract = contracts.get(action);
+      if (!contract) contracts.set(action, (contract = compileContract(action, channel)));
+      return contract;
+    },
+    close: () => transport.close(),
+  };
+}

@@ -1,0 +1,123 @@
+import {
+  asText,
+  compileExpression,
+  compileStructure,
+  compileText,
+  type Data,
+  ExpressionError,
+  isDataObject,
+  type RequestTemplate,
+  splitTemplate,
+  type Variables,
+} from '@outlive/config';
+import type { JsonObject, Request } from '@outlive/domain';
+import { stringifyExact } from '../exact-json.js';
+
+function escape(text: string, place: string): string {
+  try {
+    return encodeURIComponent(text);
+  } catch {
+    throw new ExpressionError(`\`${place}\` holds half of a Unicode character`);
+  }
+}
+
+function compilePath(template: string): (variables: Variables) => string {
+  // Split before filling, so that each segment is judged whole: two harmless values can add up to "..".
+  const segments: { sources: string[]; pieces: ((variables: Variables) => string)[] }[] = [];
+  for (const part of splitTemplate(template)) {
+    if (typeof part === 'string') {
+      part.split('/').forEach((literal, index) => {
+        if (index > 0) segments.push({ sources: [], pieces: [] });
+        const escaped = encodeURI(literal).replace(/%25([\da-f]{2})/gi, '%$1');
+        if (escaped) segments.at(-1)?.pieces.push(() => escaped);
+      });
+    } else {
+      const evaluate = compileExpression(part.source);
+      segments.at(-1)?.sources.push(part.source);
+      segments.at(-1)?.pieces.push((variables) => escape(asText(evaluate(variables), part.source), part.source));
+    }
+  }
+  return (variables) => {
+    let path = '';
+    for (const { sources, pieces } of segments) {
+      const segment = pieces.reduce((text, piece) => text + piece(variables), '');
+      if (sources.length > 0 && (segment === '' || segment === '.' || segment === '..')) {
+        throw new ExpressionError(
+          `\`${sources.join('`, `')}\` gives "${segment}", which cannot be a segment of a path`,
+        );
+      }
+      path += `/${segment}`;
+    }
+    return path;
+  };
+}
+
+function addPairs(name: string, value: Data, pairs: string[]): void {
+  if (Array.isArray(value)) {
+    value.forEach((item, index) => addPairs(`${name}[${index}]`, item, pairs));
+  } else if (isDataObject(value)) {
+    for (const key of Object.keys(value).sort()) {
+      // A provider unescapes a name before it reads the brackets, so no escape keeps such a key in its place.
+      if (name && /^$|[[\]]/.test(key))
+        throw new ExpressionError(`a key within \`${name}\` is empty or holds a bracket`);
+      addPairs(name ? `${name}[${key}]` : key, value[key]!, pairs);
+    }
+  } else if (value !== null) {
+    pairs.push(`${escape(name, name)}=${escape(String(value), name)}`);
+  }
+}
+
+function compileFields(template: JsonObject): (variables: Variables) => string {
+  const fill = compileStructure(template);
+  return (variables) => {
+    const pairs: string[] = [];
+    addPairs('', fill(variables) ?? null, pairs);
+    return pairs.join('&');
+  };
+}
+
+function compileHeader(name: string, template: string): (variables: Variables) => string | undefined {
+  const fill = compileText(template);
+  return (variables) => {
+    const value = fill(variables);
+    if (value !== undefined && /[^\t -~]|^\s|\s$/.test(value)) {
+      throw new ExpressionError(
+        `the header ${name} (\`${template}\`) takes one line of ASCII, with no space at its ends`,
+      );
+    }
+    return value;
+  };
+}
+
+function compileBody({ json, form }: RequestTemplate): (variables: Variables) => string | null {
+  if (form !== undefined) return compileFields(form);
+  if (json === undefined) return () => null;
+  const fill = compileStructure(json);
+  return (variables) => {
+    const value = fill(variables);
+    return value === undefined ? null : stringifyExact(value);
+  };
+}
+
+/** Its result throws an `ExpressionError`. The bytes are a format: an open operation is sent only while they stay the same. */
+export function compileRequest(baseUrl: string, template: RequestTemplate): (variables: Variables) => Request {
+  const { method } = template;
+  const fillPath = compilePath(template.path);
+  const fillQuery = template.query && compileFields(template.query);
+  const fillBody = compileBody(template);
+  const contentType = template.form ? 'application/x-www-form-urlencoded' : 'application/json';
+  const headerFillers = Object.entries(template.headers ?? {}).map(
+    ([name, value]) => [name.toLowerCase(), compileHeader(name, value)] as const,
+  );
+  return (variables) => {
+    const path = fillPath(variables);
+    const query = fillQuery?.(variables);
+    const body = fillBody(variables);
+    const headers: Record<string, string> = body === null ? {} : { 'content-type': contentType };
+    for (const [name, fill] of headerFillers) {
+      const value = fill(variables);
+      if (value !== undefined) headers[name] = value;
+    }
+    return { method, url: baseUrl + path + (query ? `?${query}` : ''), headers, body };
+  };
+}

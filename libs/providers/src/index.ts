@@ -1,0 +1,3 @@
+export { openProvider } from './open.js';
+export type * from './provider.js';
+export type { Outcome, RawResponse, Transport } from './transport.js';

@@ -1,0 +1,116 @@
+import type { ProviderConfig } from '@outlive/config';
+import type { Request, Runtime } from '@outlive/domain';
+import { type Dispatcher, Pool } from 'undici';
+import { MAX_BODY_READ, type Outcome, type RawResponse, type Transport } from './transport.js';
+
+const TOO_LATE = 'The deadline passed before the request could be written';
+
+/** Node reports a failure on each of a host's addresses as one error without a message. */
+const causeOf = (error: NodeJS.ErrnoException): string => error.message || (error.code ?? 'no cause was given');
+
+function flatten(headers: Record<string, string | string[] | undefined>): Record<string, string> {
+  const flat: Record<string, string> = {};
+  for (const [name, value = ''] of Object.entries(headers))
+    flat[name] = Array.isArray(value) ? value.join(', ') : value;
+  return flat;
+}
+
+/** HTTP/1.1 to one origin over kept-alive connections, with no pipelining, redirect or retry. */
+export class NetworkTransport implements Transport {
+  private readonly origin: string;
+  private readonly pool: Dispatcher;
+  /** Requests that have a connection and await their answer. */
+  private written = 0;
+
+  constructor(
+    { url, concurrency }: Pick<ProviderConfig, 'url' | 'concurrency'>,
+    private readonly runtime: Runtime,
+  ) {
+    this.origin = new URL(url).origin;
+    this.pool = new Pool(this.origin, {
+      connections: concurrency,
+      pipelining: 1,
+      allowH2: false,
+      // A request that meets the closing of an idle connection has an unknown outcome, so this side closes first.
+      keepAliveTimeout: 4000,
+      keepAliveMaxTimeout: 30_000,
+      // The deadline is the only clock.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
+  }
+
+  exchange({ method, url, headers, body }: Request, deadline: number): Promise<Outcome> {
+    const { runtime, origin } = this;
+    const unwritten = (detail: string, unreachable = false): Outcome => ({ kind: 'unwritten', unreachable, detail });
+    if (!url.startsWith(`${origin}/`)) return Promise.resolve(unwritten(`The request is not for ${origin}.`));
+    const timeLeft = deadline - runtime.monotonic();
+    if (timeLeft <= 0) return Promise.resolve(unwritten(`${TOO_LATE}.`));
+
+    return new Promise((resolve) => {
+      /** Set from the moment at which bytes may leave. */
+      let connection: Dispatcher.DispatchController | null = null;
+      let settled = false;
+      let head: Omit<RawResponse, 'body'> | null = null;
+      const chunks: Buffer[] = [];
+      let length = 0;
+
+      const settle = (outcome: Outcome): void => {
+        if (settled) return;
+        settled = true;
+        if (connection) this.written--;
+        cancelTimer();
+        resolve(outcome);
+      };
+      const hangUp = (outcome: Outcome): void => {
+        settle(outcome);
+        connection?.abort(new Error('abandoned'));
+      };
+      const unanswered = (cause: string): Outcome => ({
+        kind: 'unanswered',
+        detail: head ? `The answer, status ${head.status}, broke off: ${cause}.` : `No answer came: ${cause}.`,
+      });
+      const cancelTimer = runtime.after(Math.ceil(timeLeft), () => {
+        if (connection) hangUp(unanswered('the time ran out'));
+        // While other requests hold connections, this one may only have queued behind them.
+        else if (this.written > 0) settle(unwritten(`${TOO_LATE}.`));
+        else settle(unwritten(`No connection to ${origin} was made in time.`, true));
+      });
+
+      this.pool.dispatch(
+        { method, path: url.slice(origin.length), headers, body, idempotent: false },
+        {
+          // undici calls this once connected, and writes in the same tick unless it throws. It also puts a request
+          // back in its queue when it closes a socket itself, which would show as a second call.
+          onRequestStart: (controller) => {
+            if (connection) settle(unanswered('the connection was closed'));
+            else if (runtime.monotonic() >= deadline) settle(unwritten(`${TOO_LATE}.`));
+            if (settled) throw new Error('abandoned');
+            connection = controller;
+            this.written++;
+          },
+          onResponseStart: (_, status, received) => {
+            if (status >= 200) head = { kind: 'response', status, headers: flatten(received) };
+          },
+          onResponseData: (_, chunk) => {
+            length += chunk.length;
+            if (length <= MAX_BODY_READ) chunks.push(chunk);
+            else if (head) hangUp({ ...head, body: null });
+          },
+          onResponseEnd: () => settle(head ? { ...head, body: Buffer.concat(chunks) } : unanswered('it had no status')),
+          onResponseError: (_, error: NodeJS.ErrnoException) => {
+            const cause = causeOf(error);
+            if (connection) settle(unanswered(cause));
+            else if (error.code === 'UND_ERR_INVALID_ARG')
+              settle(unwritten(`The request cannot be written: ${cause}.`));
+            else settle(unwritten(`No connection to ${origin} was made: ${cause}.`, true));
+          },
+        },
+      );
+    });
+  }
+
+  close(): Promise<void> {
+    return this.pool.destroy();
+  }
+}

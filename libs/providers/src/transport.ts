@@ -1,0 +1,30 @@
+import type { Request } from '@outlive/domain';
+
+/** How much of an answer's body is read. */
+export const MAX_BODY_READ = 8 * 1024 * 1024;
+
+export interface RawResponse {
+  kind: 'response';
+  status: number;
+  /** Names are in lower case; the values of a repeated one are joined by ", ". */
+  headers: Record<string, string>;
+  /** Null when it was longer than what is read. */
+  body: Uint8Array | null;
+}
+
+export type Outcome =
+  | RawResponse
+  /** Provably, no byte left. `unreachable` when that is because no connection was made. */
+  | { kind: 'unwritten'; unreachable: boolean; detail: string }
+  /** Bytes may have left, and no whole answer came. */
+  | { kind: 'unanswered'; detail: string };
+
+/** The network, which a simulation may replace. */
+export interface Transport {
+  /**
+   * Writes `request`, credentials included, at most once and never after `deadline` (on the monotonic clock).
+   * Resolves by then, and never rejects.
+   */
+  exchange(request: Request, deadline: number): Promise<Outcome>;
+  close(): Promise<void>;
+}
