@@ -85,10 +85,8 @@ export function pause(access: Access, id: string, scope: PauseScope, reason: str
   return [{ type: 'paused', data: { id, principal, action, provider }, payload: { reason } }];
 }
 
-export function lift(access: Access, id: string, reason: string): AccessFact[] | Refusal {
-  if (!access.pauses.has(id)) return new Refusal('not_found', `No pause ${id} is in force.`);
-  return [{ type: 'lifted', data: { id }, payload: { reason } }];
-}
+export const lift = (access: Access, id: string, reason: string): AccessFact[] =>
+  access.pauses.has(id) ? [{ type: 'lifted', data: { id }, payload: { reason } }] : [];
 
 /** Marks a journal as a copy: everything is paused, and its open operations count as possibly sent. */
 export const restoreMark = (id: string, reason: string): AccessFact => ({

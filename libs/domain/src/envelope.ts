@@ -66,7 +66,8 @@ export interface Stamp {
 
 /** Turns a fact into the event that follows `tip`. */
 export function chain(stream: string, tip: Tip, fact: Fact, { at, actor, uuid }: Stamp): StoredEvent {
-  const payload = fact.payload ? canonical(fact.payload) : null;
+  const text = canonical(fact.payload ?? {});
+  const payload = text === '{}' ? null : text;
   const salt = payload === null ? null : uuid().replaceAll('-', '');
   const event: StoredEvent = {
     stream,

@@ -6,6 +6,8 @@ export interface Principal {
   roles: readonly Role[];
   /** Null means every action. */
   actions: readonly string[] | null;
+  /** Only for those who signed in with a token: the sets that it put them in, such as `group:finance#member`. */
+  groups?: readonly string[];
 }
 
 export const mayUse = (principal: Principal, action: string): boolean => principal.actions?.includes(action) ?? true;

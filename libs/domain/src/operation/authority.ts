@@ -88,8 +88,6 @@ export function approve(
   now: number,
 ): Authorized[] | Refusal {
   const { id, approvals, proposal } = operation;
-  if (request.by === operation.proposedBy)
-    return new Refusal('forbidden', 'Nobody approves an operation that they proposed.');
   if (!mayApprove(request)) {
     const needed = ruling.approvers
       ? `the relation ${ruling.approvers.relation} to ${ruling.approvers.object}`

@@ -35,6 +35,8 @@ export interface Proposal {
   requestHash: string;
   /** The proposer's, at the time. */
   roles: readonly Role[];
+  /** The proposer came with a sign-in token, so the configuration does not list them. */
+  signedIn?: true;
   /** Set unless policy allowed or denied it outright: `policy`, or what tightened the policy. */
   asks?: 'policy' | AskReason;
   /** The subject's hash. */

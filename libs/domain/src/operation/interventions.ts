@@ -50,13 +50,13 @@ export function retry(operation: Operation, detail: string): Retried[] | Refusal
   return [{ type: 'retried', data: {}, payload: { detail } }];
 }
 
-export function supersede(predecessor: Operation, by: string): Superseded[] | Refusal {
+export function supersede(predecessor: Operation, by: string, detail?: string): Superseded[] | Refusal {
   const { supersededBy } = predecessor;
   if (supersededBy === by) return [];
   if (supersededBy !== null) {
     return new Refusal('invalid_state', `${predecessor.id} already has the successor ${supersededBy}.`, supersededBy);
   }
-  return unlessHarmless(predecessor, 'superseded') ?? [{ type: 'superseded', data: { by } }];
+  return unlessHarmless(predecessor, 'superseded') ?? [{ type: 'superseded', data: { by }, payload: { detail } }];
 }
 
 /** `rival` is the compensation that `target` already names, if any. A successor may take its place. */

@@ -24,7 +24,7 @@ export function noteProposal({ operation, details }: History, actor: string, not
     (earlier) =>
       earlier.actor === actor &&
       earlier.note.data.kind === note.data.kind &&
-      sameJson(earlier.note.payload, note.payload),
+      sameJson(earlier.note.payload ?? {}, note.payload ?? {}),
   );
   return isNoted ? [] : [note];
 }

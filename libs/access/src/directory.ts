@@ -1,0 +1,39 @@
+import {
+  holdsRelation,
+  mayUse,
+  type Access,
+  type Approval,
+  type Operation,
+  type Principal,
+  type Rights,
+  type Ruling,
+} from '@outlive/domain';
+
+/** The principals that the running configuration lists, and their rights as they are now. */
+export class Directory {
+  private readonly byId: Map<string, Principal>;
+
+  constructor(readonly principals: readonly Principal[]) {
+    this.byId = new Map(principals.map((principal) => [principal.id, principal]));
+  }
+
+  /** With today's roles, where the configuration lists them. */
+  proposerOf({ proposedBy, proposal }: Operation): Pick<Principal, 'id' | 'roles'> {
+    return this.byId.get(proposedBy) ?? { id: proposedBy, roles: proposal.roles };
+  }
+
+  rightsOver({ proposedBy, proposal }: Operation, { approvers }: Ruling, access: Access): Rights {
+    const proposer = this.byId.get(proposedBy);
+    const mayApprove = ({ by, claims }: Pick<Approval, 'by' | 'claims'>): boolean => {
+      // What a token said cannot be asked again; only the approval's expiry bounds it.
+      const approver = this.byId.get(by) ?? (claims && { id: by, roles: claims.roles, actions: null });
+      if (by === proposedBy || !approver?.roles.includes('approver') || !mayUse(approver, proposal.action))
+        return false;
+      return approvers === null || holdsRelation(access, [by, ...(claims?.groups ?? [])], approvers);
+    };
+    const proposerMayPropose = proposer
+      ? proposer.roles.includes('agent') && mayUse(proposer, proposal.action)
+      : proposal.signedIn === true;
+    return { proposerMayPropose, mayApprove };
+  }
+}

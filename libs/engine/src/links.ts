@@ -1,0 +1,75 @@
+import { rule } from '@outlive/access';
+import {
+  allowance,
+  compensate,
+  denial,
+  isOpen,
+  Refusal,
+  supersede,
+  SYSTEM,
+  type OperationFact,
+  type Proposal,
+} from '@outlive/domain';
+import type { Services } from './services.js';
+import type { Draft } from './store/draft.js';
+import { scopeOf, type Loaded } from './store/loaded.js';
+import { CONFLICT } from './store/store.js';
+
+/** Adds to a draft what an operation needs in other streams before it can be authorized. */
+export type Links = (draft: Draft) => void;
+
+interface Linked extends Pick<Proposal, 'supersedes' | 'compensates'> {
+  id: string;
+  by: string;
+  reason?: string;
+}
+
+/** The links that are still missing, in the one order that is safe after any prefix. */
+export async function planLinks({ store }: Services, operation: Linked): Promise<Links | Refusal> {
+  const { id, by, supersedes, compensates, reason } = operation;
+  const steps: Links[] = [];
+  if (supersedes !== undefined) {
+    const predecessor = await store.load(supersedes);
+    const facts = supersede(predecessor.operation, id, reason);
+    if (facts instanceof Refusal) return facts;
+    steps.push((draft) => draft.extend(predecessor, facts, by));
+  }
+  if (compensates !== undefined) {
+    const target = await store.load(compensates);
+    const { compensatedBy } = target.operation;
+    const rival = compensatedBy === null ? null : (await store.load(compensatedBy)).operation;
+    const facts = compensate(target.operation, rival, operation);
+    if (facts instanceof Refusal) return facts;
+    steps.push((draft) => draft.extend(target, facts, by));
+  }
+  return (draft) => steps.forEach((step) => step(draft));
+}
+
+/** Finishes a proposal whose append stopped part of the way, or cancels it when a link can no longer be made. */
+export function completeLinks(services: Services, id: string): Promise<{ loaded: Loaded; refusal: Refusal | null }> {
+  const { store } = services;
+  return store.decide(async () => {
+    const before = await store.load(id);
+    const { operation } = before;
+    if (!operation.unlinked || !isOpen(operation)) return { loaded: before, refusal: null };
+    const links = await planLinks(services, { ...operation.proposal, id, by: operation.proposedBy });
+    const refusal = links instanceof Refusal ? links : null;
+    const facts: OperationFact[] = refusal
+      ? [{ type: 'cancelled', data: {}, payload: { detail: refusal.message } }]
+      : await owedVerdict(services, before);
+    const draft = store.draft();
+    if (!(links instanceof Refusal)) links(draft);
+    const loaded = draft.extend(before, facts, SYSTEM);
+    return (await store.commit(draft)) ? { loaded, refusal } : CONFLICT;
+  });
+}
+
+/** The `authorized` that policy would have written after the links. */
+async function owedVerdict({ catalogue, directory }: Services, loaded: Loaded): Promise<OperationFact[]> {
+  const { operation } = loaded;
+  if (operation.proposal.asks !== undefined || operation.revoked !== null) return [];
+  const action = await catalogue.governing(operation);
+  const ruling = rule(action, scopeOf(loaded), directory.proposerOf(operation), operation.after !== null);
+  if (ruling.then === 'require_approval') return [{ type: 'revoked', data: { reason: 'authority_lost' } }];
+  return [ruling.then === 'allow' ? allowance(ruling, operation.proposal.requestHash) : denial(ruling)];
+}

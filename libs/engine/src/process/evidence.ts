@@ -1,0 +1,68 @@
+import {
+  observeLookup,
+  providerIdOf,
+  standing,
+  suspectRestore,
+  SYSTEM,
+  type Operation,
+  type OperationFact,
+} from '@outlive/domain';
+import type { KnownAction } from '../catalogue.js';
+import type { Services } from '../services.js';
+import { scopeOf, type Loaded } from '../store/loaded.js';
+import { reopenSubject } from '../store/subjects.js';
+
+/** Appends to the operation however it has moved since it was read: evidence is never dropped. */
+export async function recordEvidence(
+  { store }: Services,
+  loaded: Loaded,
+  observe: (operation: Operation) => OperationFact[],
+): Promise<Loaded> {
+  let reopens = false;
+  const recorded = await store.transact(loaded, SYSTEM, ({ operation }) => {
+    const facts = observe(operation);
+    reopens = facts.some(({ type }) => type === 'escalated') && standing(operation).effect !== 'possible';
+    return facts;
+  });
+  if (reopens) await reopenSubject(store, recorded.operation);
+  return recorded;
+}
+
+/** `problem` says why the lookup permits no resend; null when it was complete and found nothing. */
+export async function lookUp(
+  services: Services,
+  loaded: Loaded,
+  { contract, terms }: KnownAction,
+): Promise<{ loaded: Loaded; problem: string | null }> {
+  const { operation, details } = loaded;
+  if (!contract)
+    return { loaded, problem: `The provider ${operation.proposal.provider} is not configured, so it cannot be asked.` };
+  const began = { at: services.runtime.now(), revision: operation.revision, attempts: operation.attempts.length };
+  const search = await contract.search({
+    ...scopeOf(loaded),
+    providerId: providerIdOf(operation),
+    firstAttemptAt: Math.min(...operation.attempts.map(({ at }) => at)),
+    state: details.firstAttemptState,
+  });
+  if (!search.complete) {
+    services.log.warn({ operation: operation.id }, 'a lookup failed, and proves nothing');
+    return { loaded, problem: search.detail };
+  }
+  const { records } = search;
+  // A poll asks after one known record, so it cannot show that there is no other.
+  const isPoll = terms.hasPoll && providerIdOf(operation) !== null;
+  const lookup = { began, records, authoritativeAfter: isPoll ? null : terms.authoritativeAfter };
+  return {
+    loaded: await recordEvidence(services, loaded, (latest) =>
+      observeLookup(latest, lookup, services.config.clockSkew),
+    ),
+    problem: records.length > 0 || isPoll ? 'What the provider shows does not settle it.' : null,
+  };
+}
+
+/** Makes an operation that was open in a restored copy count as possibly sent. */
+export async function guardRestore(services: Services, loaded: Loaded, era: number): Promise<Loaded> {
+  if (loaded.operation.era >= era) return loaded;
+  const { terms } = await services.catalogue.recoveryOf(loaded.operation);
+  return recordEvidence(services, loaded, (operation) => suspectRestore(operation, era, terms, services.runtime.now()));
+}

@@ -1,0 +1,91 @@
+import type { ProviderConfig } from '@outlive/config';
+import { backoff, Refusal, type Terms } from '@outlive/domain';
+
+/** Beyond this, operations wait in the views, which cost no memory here. */
+const MAX_QUEUED = 1000;
+/** For operations whose provider is no longer configured. They send nothing. */
+const DEFAULT_CONCURRENCY = 8;
+
+/** One provider's share of this replica, so that a slow or dead provider delays no other. */
+export class Lane {
+  private busy = 0;
+  private readonly queue: (() => void)[] = [];
+  private outage: { probes: number; probeAt: number } | null = null;
+
+  constructor(private readonly concurrency: number) {}
+
+  /** How many more it could take on without a long queue. */
+  get room(): number {
+    return Math.max(0, Math.min(2 * this.concurrency, MAX_QUEUED) - this.busy - this.queue.length);
+  }
+
+  tryEnter(): boolean {
+    if (this.busy >= this.concurrency) return false;
+    this.busy += 1;
+    return true;
+  }
+
+  /** Calls `task` once it has a slot, which it must give back with `leave`. False when the queue is full. */
+  enqueue(task: () => void): boolean {
+    if (this.tryEnter()) queueMicrotask(task);
+    else if (this.queue.length < MAX_QUEUED) this.queue.push(task);
+    else return false;
+    return true;
+  }
+
+  leave(): void {
+    const next = this.queue.shift();
+    if (next) queueMicrotask(next);
+    else this.busy -= 1;
+  }
+
+  /** For a request to the provider that a caller waits for. */
+  async within<T>(request: () => Promise<T>): Promise<T> {
+    await new Promise<void>((enter, refuse) => {
+      if (!this.enqueue(enter))
+        refuse(new Refusal('overloaded', 'Too many requests wait for this provider. Repeat the call.'));
+    });
+    try {
+      return await request();
+    } finally {
+      this.leave();
+    }
+  }
+
+  /** When the next attempt may begin: now, unless the provider is down. */
+  readyAt(now: number): number {
+    return Math.max(now, this.outage?.probeAt ?? 0);
+  }
+
+  /** Counts an attempt that begins now. While the provider is down it is the one probe, and the others wait. */
+  admit(terms: Terms, now: number): void {
+    if (this.outage) this.outage.probeAt = now + backoff(terms, ++this.outage.probes, 0);
+  }
+
+  foundDown(terms: Terms, now: number): void {
+    this.outage ??= { probes: 1, probeAt: now + terms.backoff.min };
+  }
+
+  /** True when that ends an outage. */
+  foundUp(): boolean {
+    const wasDown = this.outage !== null;
+    this.outage = null;
+    return wasDown;
+  }
+}
+
+export class Lanes {
+  private readonly byProvider = new Map<string, Lane>();
+
+  constructor(private readonly providers: ReadonlyMap<string, ProviderConfig>) {}
+
+  of(provider: string): Lane {
+    let lane = this.byProvider.get(provider);
+    if (!lane)
+      this.byProvider.set(
+        provider,
+        (lane = new Lane(this.providers.get(provider)?.concurrency ?? DEFAULT_CONCURRENCY)),
+      );
+    return lane;
+  }
+}

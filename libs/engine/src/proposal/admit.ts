@@ -1,0 +1,192 @@
+import { requireAction, rule } from '@outlive/access';
+import type { OperationScope } from '@outlive/config';
+import {
+  allowance,
+  canonical,
+  denial,
+  guaranteeOf,
+  judgeSubject,
+  Refusal,
+  sha256,
+  standing,
+  streams,
+  subjectHash,
+  SYSTEM,
+  type Context,
+  type Definition,
+  type JsonObject,
+  type Operation,
+  type Principal,
+  type Proposal,
+  type Request,
+  type Ruling,
+} from '@outlive/domain';
+import type { RunningAction } from '../catalogue.js';
+import type { Engine } from '../engine.js';
+import { completeLinks, planLinks } from '../links.js';
+import { draftAttempt } from '../process/attempt.js';
+import { isPaused } from '../process/clearance.js';
+import type { Loaded } from '../store/loaded.js';
+import { accepted, CONFLICT } from '../store/store.js';
+import { readSubject } from '../store/subjects.js';
+import { inherit, leaveNote } from './inherit.js';
+
+export interface ProposalInput {
+  action: string;
+  key?: string;
+  params: JsonObject;
+  after?: string;
+  supersedes?: string;
+  reason?: string;
+  context?: Context;
+  definition?: Definition;
+}
+
+/** A proposal whose params are valid, with its identity and its exact request. */
+export interface Admission {
+  principal: Principal;
+  input: ProposalInput;
+  running: RunningAction;
+  scope: OperationScope;
+  request: Request;
+}
+
+/** Records a new operation, or hands over the one that already has its identity. */
+export async function admit(engine: Engine, admission: Admission): Promise<{ created: boolean; loaded: Loaded }> {
+  const { store, catalogue, config, runtime, processes } = engine;
+  const { principal, input, running, scope, request } = admission;
+  const { id } = scope.operation;
+  const { definition } = running.action;
+  const subjectText = running.action.subject(scope) ?? undefined;
+  const hash = subjectText === undefined ? undefined : subjectHash(config.namespace, subjectText);
+  const ruling = rule(running.action, scope, principal, input.after !== undefined);
+  if (!catalogue.isStored(running)) await catalogue.ensureStored(running);
+  let state: JsonObject | null | undefined;
+  let proposedEventId: string | undefined;
+
+  return store.decide(async () => {
+    const [existing, access, subject] = await Promise.all([
+      store.find(id),
+      engine.access.current(),
+      hash === undefined ? null : readSubject(store, hash, id),
+    ]);
+    if (existing) return resume(engine, admission, existing, proposedEventId);
+
+    await checkNamed(engine, admission);
+    const links = accepted(await planLinks(engine, { ...input, id, by: principal.id }));
+    const neighbours = subject?.neighbours.filter(({ operation }) => operation.id !== input.supersedes) ?? [];
+    const verdict = judgeSubject(neighbours, [input.after], definition.repeatWindow, runtime.now());
+    if (verdict.is === 'taken') throw await refuseSubject(engine, admission, verdict.by);
+    if (ruling.then === 'require_approval' && state === undefined) state = await stateForApprover(engine, admission);
+
+    const draft = store.draft();
+    const data = proposalOf(admission, ruling, hash, access.era);
+    const payload = {
+      params: input.params,
+      request,
+      subject: subjectText,
+      context: input.context,
+      state: state ?? undefined,
+      detail: input.reason,
+    };
+    let loaded = draft.begin(id, { type: 'proposed', data, payload }, principal.id);
+    proposedEventId = draft.writes[0]?.events[0]?.id;
+    if (ruling.then === 'deny') loaded = draft.extend(loaded, [denial(ruling)], SYSTEM);
+    else links(draft);
+    if (ruling.then === 'allow') loaded = draft.extend(loaded, [allowance(ruling, data.requestHash)], SYSTEM);
+
+    // Every check that an attempt needs has just been made, unless the provider must be asked first.
+    const isClear =
+      ruling.then === 'allow' &&
+      verdict.is === 'free' &&
+      !running.contract.preflight &&
+      !isPaused(access, loaded.operation);
+    if (isClear && processes.reserve(id, data.provider)) {
+      const attempt = draftAttempt(engine, draft, loaded, {
+        is: 'cleared',
+        running,
+        scope,
+        authority: 'policy',
+        subject,
+        state: null,
+      });
+      return (await processes.launch(draft, attempt)) ? { created: true, loaded: attempt.loaded } : CONFLICT;
+    }
+    return (await store.commit(draft)) ? { created: true, loaded } : CONFLICT;
+  });
+}
+
+function proposalOf(
+  { principal, input, running, scope, request }: Admission,
+  ruling: Ruling,
+  subject: string | undefined,
+  era: number,
+): Proposal {
+  return {
+    action: input.action,
+    key: scope.operation.key,
+    actionHash: running.action.hash,
+    provider: running.action.definition.provider.name,
+    guarantee: guaranteeOf(running.terms),
+    requestHash: `sha256:${sha256(canonical(request))}`,
+    roles: principal.roles,
+    signedIn: principal.groups && true,
+    asks: ruling.then === 'require_approval' ? (ruling.tightenedBy ?? 'policy') : undefined,
+    subject,
+    definition: input.definition,
+    after: input.after,
+    supersedes: input.supersedes,
+    era: era || undefined,
+  };
+}
+
+/** The operation exists: it is somebody's earlier proposal, or this very one, of whose append only a part was written. */
+async function resume(
+  engine: Engine,
+  { principal, input }: Admission,
+  existing: Loaded,
+  proposedEventId?: string,
+): Promise<{ created: boolean; loaded: Loaded }> {
+  const { id } = existing.operation;
+  const created =
+    proposedEventId !== undefined && proposedEventId === (await engine.store.readOne(streams.operation(id), 0))?.id;
+  const inherited = created ? existing : await inherit(engine, existing, principal, input);
+  const { loaded, refusal } = inherited.operation.unlinked
+    ? await completeLinks(engine, id)
+    : { loaded: inherited, refusal: null };
+  if (refusal) throw refusal;
+  if (created) engine.processes.react(loaded);
+  return { created, loaded };
+}
+
+async function checkNamed({ store }: Engine, { principal, input }: Admission): Promise<void> {
+  if (input.after !== undefined) await store.load(input.after);
+  if (input.supersedes !== undefined)
+    requireAction(principal, (await store.load(input.supersedes)).operation.proposal.action);
+}
+
+async function refuseSubject(
+  engine: Engine,
+  { principal, input, scope }: Admission,
+  earlier: Operation,
+): Promise<Refusal> {
+  const payload = { context: input.context, key: scope.operation.key };
+  await leaveNote(engine, await engine.store.load(earlier.id), principal.id, {
+    type: 'noted',
+    data: { kind: 'subject_conflict' },
+    payload,
+  });
+  return new Refusal(
+    'subject_conflict',
+    `${earlier.id} is ${standing(earlier).status} on the same subject. If it is what you meant, carry on with it. ` +
+      'Only if a further effect is really wanted, propose again with `after` set to its id.',
+    earlier.id,
+  );
+}
+
+async function stateForApprover({ lanes }: Engine, { running, scope }: Admission): Promise<JsonObject | null> {
+  const { preflight } = running.contract;
+  if (!preflight) return null;
+  const found = await lanes.of(running.action.definition.provider.name).within(() => preflight.read(scope));
+  return found.readable ? found.state : null;
+}

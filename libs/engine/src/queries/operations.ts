@@ -1,0 +1,78 @@
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { requireAction } from '@outlive/access';
+import { streams, type JsonObject, type OperationView, type Principal } from '@outlive/domain';
+import { Engine } from '../engine.js';
+import type { Loaded } from '../store/loaded.js';
+import type { Store } from '../store/store.js';
+import type { Wait } from '../waiters.js';
+
+export async function loadFor(store: Store, principal: Principal, id: string): Promise<Loaded> {
+  const loaded = await store.load(id);
+  requireAction(principal, loaded.operation.proposal.action);
+  return loaded;
+}
+
+export class GetOperation extends Query<OperationView> {
+  constructor(
+    readonly principal: Principal,
+    readonly id: string,
+    readonly wait: Wait = { seconds: 0, untilSettled: false },
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(GetOperation)
+export class GetOperationHandler implements IQueryHandler<GetOperation> {
+  constructor(private readonly engine: Engine) {}
+
+  execute({ principal, id, wait }: GetOperation): Promise<OperationView> {
+    return this.engine.answer(id, wait, () => loadFor(this.engine.store, principal, id));
+  }
+}
+
+/** Everything that the hashes cover, so that a reader can check them. */
+export interface EventView {
+  id: string;
+  stream: string;
+  revision: number;
+  type: string;
+  version: number;
+  at: string;
+  actor: string;
+  data: JsonObject;
+  payload: JsonObject | null;
+  salt: string | null;
+  payloadHash: string | null;
+  previousHash: string | null;
+  hash: string;
+}
+
+/** Oldest first. */
+export class GetEvents extends Query<EventView[]> {
+  constructor(
+    readonly principal: Principal,
+    readonly id: string,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(GetEvents)
+export class GetEventsHandler implements IQueryHandler<GetEvents> {
+  constructor(private readonly engine: Engine) {}
+
+  async execute({ principal, id }: GetEvents): Promise<EventView[]> {
+    const { store } = this.engine;
+    await loadFor(store, principal, id);
+    const events = await store.readStored(streams.operation(id));
+    return Promise.all(
+      events.map(async (event) => ({
+        ...event,
+        at: new Date(event.at).toISOString(),
+        data: JSON.parse(event.data) as JsonObject,
+        payload: await store.payloadOf(event),
+      })),
+    );
+  }
+}

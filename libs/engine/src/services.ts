@@ -1,0 +1,31 @@
+import type { Directory } from '@outlive/access';
+import type { Config } from '@outlive/config';
+import type { Log, Moment, Runtime } from '@outlive/domain';
+import type { Catalogue } from './catalogue.js';
+import type { DueWork } from './due-work.js';
+import type { Lanes } from './process/lanes.js';
+import type { AccessStream } from './store/access-stream.js';
+import type { Store } from './store/store.js';
+
+/** What every step and command works with. */
+export interface Services {
+  readonly config: Config;
+  readonly store: Store;
+  readonly access: AccessStream;
+  readonly catalogue: Catalogue;
+  readonly directory: Directory;
+  readonly lanes: Lanes;
+  readonly dueWork: DueWork;
+  readonly runtime: Runtime;
+  readonly log: Log;
+  /** This process, as its leases name it. */
+  readonly replica: string;
+  /** Outlive's version, as its attempts record it. */
+  readonly version: string;
+}
+
+export const momentOf = ({ runtime, config }: Services): Moment => ({
+  now: runtime.now(),
+  clockSkew: config.clockSkew,
+  chance: runtime.random(),
+});

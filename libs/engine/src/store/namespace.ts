@@ -1,0 +1,26 @@
+import { FORMAT, NO_STREAM, Refusal, SetupError, streams, SYSTEM, type Fact } from '@outlive/domain';
+import { CONFLICT, type Store } from './store.js';
+
+type Created = Fact<'created', { namespace: string; format: number }>;
+
+/** False for a journal that is still empty. Another namespace would give old keys new ids, and send them again. */
+export async function checkNamespace(store: Store, namespace: string): Promise<boolean> {
+  const [created] = await store.read<Created>(streams.journal).catch((error: unknown) => {
+    throw error instanceof Refusal ? new SetupError(error.message) : error;
+  });
+  if (!created || created.data.namespace === namespace) return created !== undefined;
+  throw new SetupError(
+    `This journal belongs to the namespace "${created.data.namespace}", but the configuration says "${namespace}". ` +
+      'Operation ids derive from the namespace, so it cannot change: correct it, or name another journal.',
+  );
+}
+
+export function claimNamespace(store: Store, namespace: string): Promise<void> {
+  return store.decide(async () => {
+    if (await checkNamespace(store, namespace)) return;
+    const created: Created = { type: 'created', data: { namespace, format: FORMAT } };
+    const draft = store.draft();
+    draft.add(streams.journal, NO_STREAM, [created], SYSTEM);
+    return (await store.commit(draft)) ? undefined : CONFLICT;
+  });
+}

@@ -1,0 +1,58 @@
+import {
+  NO_STREAM,
+  standing,
+  streams,
+  SYSTEM,
+  type Neighbour,
+  type Operation,
+  type SubjectFact,
+  type Tip,
+} from '@outlive/domain';
+import type { Draft } from './draft.js';
+import { CONFLICT, type Store } from './store.js';
+
+export interface SubjectReading {
+  stream: string;
+  tip: Tip;
+  neighbours: Neighbour[];
+  lastConfirmed: number | undefined;
+}
+
+/** The other operations that can still matter on a subject, however long its history. */
+export async function readSubject(store: Store, hash: string, self: string): Promise<SubjectReading> {
+  const stream = streams.subject(hash);
+  let entry = await store.readOne<SubjectFact>(stream);
+  const reading: SubjectReading = { stream, tip: entry ?? NO_STREAM, neighbours: [], lastConfirmed: undefined };
+  let isLastEntry = true;
+  while (entry) {
+    const operation = entry.data.operation === self ? null : (await store.load(entry.data.operation)).operation;
+    const isConfirmed = operation !== null && standing(operation).status === 'confirmed';
+    if (operation) reading.neighbours.push({ operation, isLastEntry: isLastEntry && entry.type === 'attempted' });
+    if (isConfirmed) reading.lastConfirmed ??= entry.revision;
+    if (entry.type === 'attempted') isLastEntry = false;
+    const earlier: number =
+      entry.type === 'reopened' ? entry.revision - 1 : isConfirmed ? -1 : (entry.data.lastConfirmed ?? -1);
+    entry = earlier < 0 ? undefined : await store.readOne<SubjectFact>(stream, earlier);
+  }
+  return reading;
+}
+
+/** Under the revision that was read before the preconditions were checked: that is the guarantee. */
+export function takeSubject(draft: Draft, { stream, tip, lastConfirmed }: SubjectReading, operation: string): void {
+  const attempted: SubjectFact = { type: 'attempted', data: { operation, lastConfirmed } };
+  draft.add(stream, tip, [attempted], SYSTEM);
+}
+
+/** Puts an operation whose effect has become possible again back in the way of later ones. */
+export async function reopenSubject(store: Store, { id, proposal }: Operation): Promise<void> {
+  if (proposal.subject === undefined) return;
+  const stream = streams.subject(proposal.subject);
+  await store.decide(async () => {
+    const last = await store.readOne<SubjectFact>(stream);
+    if (last?.data.operation === id) return;
+    const reopened: SubjectFact = { type: 'reopened', data: { operation: id } };
+    const draft = store.draft();
+    draft.add(stream, last ?? NO_STREAM, [reopened], SYSTEM);
+    return (await store.commit(draft)) ? undefined : CONFLICT;
+  });
+}
