@@ -8,7 +8,7 @@ import { compileLookup } from './lookup.js';
 import { compilePreflight } from './preflight.js';
 import { compileRequest } from './request.js';
 
-const termsOf = (contract: ContractDefinition): Terms => ({
+export const termsOf = (contract: ContractDefinition): Terms => ({
   timeout: contract.timeout,
   backoff: contract.backoff,
   retryFor: contract.retryFor,
@@ -43,7 +43,7 @@ function compileContract(action: ActionDefinition, channel: Channel): Contract {
   const { contract, provider } = action;
   const answerOf = compileAnswer(contract);
   const lookup = contract.lookup && compileLookup(action, contract.lookup, channel);
-  const poll = contract.poll && compileLookup(action, contract.poll, channel);
+  const poll = contract.poll && compileLookup(action, { id: 'operation.providerId', ...contract.poll }, channel);
   const incomplete = (detail: string) => Promise.resolve({ complete: false, detail } as const);
   return {
     terms: termsOf(contract),
