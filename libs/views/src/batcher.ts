@@ -1,0 +1,82 @@
+import type { Runtime } from '@outlive/domain';
+import type { Position } from '@outlive/journal';
+import type { Folded } from './folder.js';
+import { rowOf } from './rows.js';
+import type { Checkpoint, ViewStore } from './view-store.js';
+
+/** Long enough for most operations to begin and end within one batch, and so be written once. */
+const GATHER_FOR = 50;
+const MAX_OPERATIONS = 2000;
+
+export interface BatcherOptions {
+  views: ViewStore;
+  runtime: Runtime;
+  after: Position | null;
+  /** Whether someone waits for what has been gathered up to there. */
+  isAwaited(position: Position): boolean;
+  onWritten(position: Position): void;
+  /** Nothing is written after a failure. */
+  onFailure(error: unknown): void;
+}
+
+/** Gathers the next batch while the last is being written. */
+export class Batcher {
+  private latest = new Map<string, Folded>();
+  private checkpoint: Checkpoint | null = null;
+  private after: Position | null;
+  private cancelTimer: (() => void) | null = null;
+  private writing: Promise<void> = Promise.resolve();
+  private queued = false;
+  private failed = false;
+
+  constructor(private readonly options: BatcherOptions) {
+    this.after = options.after;
+  }
+
+  /** Resolves when there is room for more. */
+  async add(folded: Folded[], checkpoint: Checkpoint): Promise<void> {
+    for (const each of folded) {
+      const earlier = this.latest.get(each.operation.id);
+      if (earlier?.contextHashes.length) each.contextHashes.push(...earlier.contextHashes);
+      this.latest.set(each.operation.id, each);
+    }
+    this.checkpoint = checkpoint;
+    if (this.latest.size >= MAX_OPERATIONS) await this.flush();
+    else if (this.options.isAwaited(checkpoint.position)) void this.flush();
+    else this.cancelTimer ??= this.options.runtime.after(GATHER_FOR, () => void this.flush());
+  }
+
+  /** Resolves when all that has been added is written, or has failed. */
+  flush(): Promise<void> {
+    if (!this.queued) {
+      this.queued = true;
+      this.writing = this.writing.then(() => this.write());
+    }
+    return this.writing;
+  }
+
+  private async write(): Promise<void> {
+    const { after, checkpoint, latest } = this;
+    this.cancelTimer?.();
+    this.cancelTimer = null;
+    this.queued = false;
+    this.checkpoint = null;
+    this.latest = new Map();
+    if (checkpoint === null || this.failed) return;
+    try {
+      const rows = Array.from(latest.values(), (each) => rowOf(each.operation, each.position, each.contextHashes));
+      if (!(await this.options.views.apply({ after, checkpoint, rows }))) throw new ViewsCleared();
+      this.after = checkpoint.position;
+      this.options.onWritten(checkpoint.position);
+    } catch (error) {
+      this.failed = true;
+      this.options.onFailure(error);
+    }
+  }
+}
+
+export class ViewsCleared extends Error {
+  constructor() {
+    super('Another process is rebuilding the views.');
+  }
+}

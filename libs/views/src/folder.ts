@@ -1,0 +1,103 @@
+import {
+  decode,
+  evolve,
+  isOpen,
+  operationOfStream,
+  standing,
+  type Context,
+  type Next,
+  type Operation,
+  type OperationFact,
+  type Recorded,
+  type Status,
+} from '@outlive/domain';
+import type { Store } from '@outlive/engine';
+import type { Journal, Position, PositionedEvent } from '@outlive/journal';
+import { hashContext } from './rows.js';
+
+const MAX_CACHED = 10_000;
+
+/** One event of an operation, and where it left it. */
+export interface Change {
+  position: Position;
+  operation: string;
+  action: string;
+  work: string | null;
+  type: string;
+  revision: number;
+  status: Status;
+  next: Next;
+}
+
+export interface Folded {
+  position: Position;
+  type: string;
+  /** As of this event, whatever has been appended since. */
+  operation: Operation;
+  contextHashes: string[];
+}
+
+export function changeOf({ position, type, operation }: Folded): Change {
+  const { id, proposal, revision } = operation;
+  const { status, next } = standing(operation);
+  return {
+    position,
+    operation: id,
+    action: proposal.action,
+    work: proposal.work?.id ?? null,
+    type,
+    revision,
+    status,
+    next,
+  };
+}
+
+const isProposal = (fact: Recorded<OperationFact>): boolean =>
+  fact.type === 'proposed' ||
+  (fact.type === 'noted' && fact.data.kind !== 'comment' && fact.data.kind !== 'compensation');
+
+/** Folds the journal's events into their operations, keeping the open ones that moved last. */
+export class Folder {
+  private readonly open = new Map<string, Operation>();
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly store: Pick<Store, 'payloadOf'>,
+  ) {}
+
+  async fold(events: PositionedEvent[]): Promise<Folded[]> {
+    const folded: Folded[] = [];
+    const moved = new Map<string, Operation>();
+    for (const event of events) {
+      const id = operationOfStream(event.stream);
+      if (id === null) continue;
+      const fact = decode<OperationFact>(event);
+      const before =
+        event.revision === 0 ? null : (moved.get(id) ?? this.open.get(id) ?? (await this.before(id, event)));
+      const operation = evolve(id, before, fact);
+      moved.set(id, operation);
+      const payload = isProposal(fact) ? ((await this.store.payloadOf(event)) as { context?: Context } | null) : null;
+      const contextHashes = payload?.context ? hashContext(payload.context) : [];
+      folded.push({ position: event.position, type: event.type, operation, contextHashes });
+    }
+    this.remember(moved.values());
+    return folded;
+  }
+
+  private async before(id: string, { stream, revision }: PositionedEvent): Promise<Operation | null> {
+    const events = await this.journal.read(stream, { limit: revision });
+    if (events.length < revision) throw new Error(`The journal lacks events of ${id} before revision ${revision}.`);
+    return events.reduce<Operation | null>((state, event) => evolve(id, state, decode<OperationFact>(event)), null);
+  }
+
+  private remember(operations: Iterable<Operation>): void {
+    for (const operation of operations) {
+      this.open.delete(operation.id);
+      if (isOpen(operation)) this.open.set(operation.id, operation);
+    }
+    for (const id of this.open.keys()) {
+      if (this.open.size <= MAX_CACHED) break;
+      this.open.delete(id);
+    }
+  }
+}

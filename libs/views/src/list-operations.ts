@@ -1,0 +1,124 @@
+import { setImmediate } from 'node:timers/promises';
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { mayUse, Refusal, subjectHash, type OperationView, type Principal } from '@outlive/domain';
+import { Engine } from '@outlive/engine';
+import { cursorAt, seqOf } from './cursor.js';
+import { Projector } from './projector.js';
+import { hashContext } from './rows.js';
+import type { Match, RowFilter } from './view-store.js';
+
+const DEFAULT_LIMIT = 50;
+const MAX_LIMIT = 1000;
+const MAX_CONTEXT_PAIRS = 64;
+/** A page that has dropped this many rows ends short, with a cursor. */
+const MAX_DROPPED = 2000;
+const READS_PER_TURN = 25;
+
+export interface OperationFilter {
+  status?: string;
+  next?: string;
+  reason?: string;
+  action?: string;
+  provider?: string;
+  key?: string;
+  subject?: string;
+  work?: string;
+  proposedBy?: string;
+  providerId?: string;
+  /** Each pair must have come with the first proposal or a repeated one. */
+  context?: Record<string, string>;
+  /** On the time of creation, in milliseconds since 1970; both inclusive. */
+  from?: number;
+  to?: number;
+  limit?: number;
+  cursor?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  /** Null on the last page. */
+  cursor: string | null;
+}
+
+/** Newest first, with every write that was acknowledged before it began. */
+export class ListOperations extends Query<Page<OperationView>> {
+  constructor(
+    readonly principal: Principal,
+    readonly filter: OperationFilter,
+  ) {
+    super();
+  }
+}
+
+function rowFilterOf({ principal, filter }: ListOperations, namespace: string): RowFilter {
+  const { action, subject, context = {}, provider, proposedBy, status, next, reason, key, work, providerId } = filter;
+  const contextHashes = hashContext(context);
+  if (contextHashes.length > MAX_CONTEXT_PAIRS) {
+    throw new Refusal('invalid_request', `A list takes at most ${MAX_CONTEXT_PAIRS} context filters.`);
+  }
+  // No row holds these two reasons: any authorized operation may turn out to have them.
+  const isHoldup = reason === 'paused' || reason === 'subject_busy';
+  return {
+    actions: action === undefined ? (principal.actions ?? undefined) : mayUse(principal, action) ? [action] : [],
+    provider,
+    proposedBy,
+    status: isHoldup ? 'authorized' : status,
+    next,
+    reason: isHoldup ? undefined : reason,
+    key,
+    subjectHash: subject === undefined ? undefined : subjectHash(namespace, subject),
+    work,
+    providerId,
+    contextHashes,
+    from: filter.from,
+    to: filter.to,
+  };
+}
+
+/** The operation may have moved on since its row was written. Once erased, it is not found by what it held. */
+function stillMatches(operation: OperationView, filter: OperationFilter): boolean {
+  const isAskedByPayload = filter.subject !== undefined || Object.keys(filter.context ?? {}).length > 0;
+  if (isAskedByPayload && operation.params === null) return false;
+  return (['status', 'next', 'reason'] as const).every((name) => (filter[name] ?? operation[name]) === operation[name]);
+}
+
+/** The views only say which operations to read; what is shown comes from the journal. */
+@QueryHandler(ListOperations)
+export class ListOperationsHandler implements IQueryHandler<ListOperations> {
+  constructor(
+    private readonly engine: Engine,
+    private readonly projector: Projector,
+  ) {}
+
+  async execute(query: ListOperations): Promise<Page<OperationView>> {
+    const { limit = DEFAULT_LIMIT, cursor } = query.filter;
+    if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
+      throw new Refusal('invalid_request', `The limit must be a whole number from 1 to ${MAX_LIMIT}.`);
+    }
+    const before = cursor === undefined ? null : seqOf(cursor);
+    const filter = rowFilterOf(query, this.engine.config.namespace);
+    await this.projector.caughtUp();
+
+    const items: OperationView[] = [];
+    let read = 0;
+    for await (const { id, seq } of this.matches(filter, before, limit + 1)) {
+      if (items.length === limit || read - items.length === MAX_DROPPED) return { items, cursor: cursorAt(seq + 1) };
+      // Reads of a local journal never wait, so a long page would otherwise hold up every other request.
+      if (++read % READS_PER_TURN === 0) await setImmediate();
+      const operation = await this.engine.reader.find(id);
+      if (operation && stillMatches(operation, query.filter)) items.push(operation);
+    }
+    return { items, cursor: null };
+  }
+
+  private async *matches(filter: RowFilter, before: number | null, chunk: number): AsyncIterable<Match> {
+    for (; ; chunk = MAX_LIMIT) {
+      const found = await this.projector.views.find(filter, before, chunk).catch((error: Error) => {
+        throw new Refusal('unavailable', `The views cannot be read: ${error.message}`);
+      });
+      yield* found;
+      if (found.length < chunk) return;
+      before = found.at(-1)!.seq;
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import { canonical, dueAt, providerIdOf, sha256, standing, type Context, type Operation } from '@outlive/domain';
+import type { Position } from '@outlive/journal';
+import type { OperationRow } from './view-store.js';
+
+/** Values count as text, since that is how a query string gives them. */
+export const hashContext = (context: Context): string[] =>
+  Object.entries(context).map(([name, value]) => sha256(canonical([name, String(value)])).slice(0, 16));
+
+export function rowOf(operation: Operation, position: Position, contextHashes: string[]): OperationRow {
+  const { id, proposal, proposedBy, revision, createdAt, updatedAt } = operation;
+  const { status, next, reason } = standing(operation);
+  return {
+    id,
+    action: proposal.action,
+    provider: proposal.provider,
+    key: proposal.key,
+    subjectHash: proposal.subject ?? null,
+    work: proposal.work?.id ?? null,
+    proposedBy,
+    providerId: providerIdOf(operation),
+    status,
+    next,
+    reason,
+    revision,
+    createdAt,
+    updatedAt,
+    dueAt: dueAt(operation),
+    contextHashes,
+    position,
+  };
+}

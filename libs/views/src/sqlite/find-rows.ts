@@ -1,0 +1,115 @@
+import type { Value } from '@outlive/sqlite';
+import type { Match, RowFilter } from '../view-store.js';
+import type { Prepare } from './statements.js';
+
+interface Clause {
+  text: string;
+  values: Value[];
+}
+
+/** A condition with an index of its own, which can therefore lead the search. */
+interface Condition {
+  /** Its index, as `found`. */
+  source: string;
+  leading: string;
+  /** The same condition on a row `o` that another has found. */
+  checking: string;
+  values: Value[];
+}
+
+/** How far each index is counted when choosing the one with the fewest entries. */
+const PROBE_LIMIT = 1000;
+
+const all = (clauses: Clause[]): Clause => ({
+  text: clauses.map(({ text }) => text).join(' AND '),
+  values: clauses.flatMap(({ values }) => values),
+});
+
+const given = (tests: Record<string, Value | undefined>): Clause[] =>
+  Object.entries(tests).flatMap(([text, value]) => (value === undefined ? [] : [{ text, values: [value] }]));
+
+const onColumn = (column: string, { text, values }: Clause): Condition => ({
+  source: `operations AS found INDEXED BY operations_by_${column}`,
+  leading: `found.${column} ${text}`,
+  checking: `o.${column} ${text}`,
+  values,
+});
+
+function conditionsOf(filter: RowFilter): Condition[] {
+  const columns = {
+    key: filter.key,
+    provider_id: filter.providerId,
+    subject_hash: filter.subjectHash,
+    work: filter.work,
+  };
+  const conditions = Object.entries(columns).flatMap(([column, value]) =>
+    value === undefined ? [] : [onColumn(column, { text: '= ?', values: [value] })],
+  );
+  for (const hash of filter.contextHashes ?? []) {
+    conditions.push({
+      source: 'contexts AS found',
+      leading: 'found.hash = unhex(?)',
+      checking: 'EXISTS (SELECT 1 FROM contexts WHERE hash = unhex(?) AND seq = o.seq)',
+      values: [hash],
+    });
+  }
+  const kind = all(
+    given({
+      'action IN (SELECT value FROM json_each(?))': filter.actions && JSON.stringify(filter.actions),
+      'provider = ?': filter.provider,
+      'proposed_by = ?': filter.proposedBy,
+      'status = ?': filter.status,
+      'next = ?': filter.next,
+      'reason = ?': filter.reason,
+    }),
+  );
+  if (kind.text) conditions.push(onColumn('kind', { ...kind, text: `IN (SELECT id FROM kinds WHERE ${kind.text})` }));
+  return conditions;
+}
+
+/** The first and last `seq` that can match. */
+function rangeOf(sql: Prepare, { from, to }: RowFilter, before: number | null): [number, number] {
+  const seqAt = (text: string, time: number) => sql<{ seq: number }>(text).get(Math.floor(time / 1000))?.seq;
+  let [first, last] = [1, (before ?? Number.MAX_SAFE_INTEGER) - 1];
+  if (from !== undefined) {
+    first = seqAt('SELECT first_seq AS seq FROM seconds WHERE second >= ? ORDER BY second LIMIT 1', from) ?? last + 1;
+  }
+  if (to !== undefined) {
+    const end = seqAt('SELECT last_seq AS seq FROM seconds WHERE second <= ? ORDER BY second DESC LIMIT 1', to);
+    last = Math.min(last, end ?? 0);
+  }
+  return [first, last];
+}
+
+/** SQLite's planner cannot know that one subject has a million operations and the next has one, so this counts. */
+function narrowest(sql: Prepare, conditions: Condition[], range: [number, number]): Condition | undefined {
+  if (conditions.length < 2) return conditions[0];
+  const sizes = conditions.map(
+    ({ source, leading, values }) =>
+      sql<{ size: number }>(
+        `SELECT count(*) AS size
+         FROM (SELECT 1 FROM ${source} WHERE ${leading} AND found.seq BETWEEN ? AND ? LIMIT ${PROBE_LIMIT})`,
+      ).get(...values, ...range)!.size,
+  );
+  return conditions[sizes.indexOf(Math.min(...sizes))];
+}
+
+export function findRows(sql: Prepare, filter: RowFilter, before: number | null, limit: number): Match[] {
+  const range = rangeOf(sql, filter, before);
+  const conditions = conditionsOf(filter);
+  const leader = narrowest(sql, conditions, range);
+  // A subquery, not a join: SQLite then leaves each kind as soon as its rows are too old to make the page.
+  const checks = all([
+    { text: 'o.seq = found.seq', values: [] },
+    ...conditions.filter((each) => each !== leader).map(({ checking, values }) => ({ text: checking, values })),
+    ...given({ 'o.created_at >= ?': filter.from, 'o.created_at <= ?': filter.to }),
+  ]);
+  return sql<Match>(
+    `SELECT id, seq FROM operations WHERE seq IN (
+       SELECT found.seq FROM ${leader?.source ?? 'operations AS found'}
+       WHERE ${leader?.leading ?? 'true'} AND found.seq BETWEEN ? AND ?
+         AND (SELECT true FROM operations AS o WHERE ${checks.text})
+       ORDER BY found.seq DESC LIMIT ? + 0)
+     ORDER BY seq DESC`,
+  ).all(...(leader?.values ?? []), ...range, ...checks.values, limit);
+}

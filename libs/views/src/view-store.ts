@@ -1,0 +1,80 @@
+import type { Next, Reason, Status } from '@outlive/domain';
+import type { DueWork } from '@outlive/engine';
+import type { Position } from '@outlive/journal';
+
+/** The last event that was applied, with enough to find it in the journal again. */
+export interface Checkpoint {
+  position: Position;
+  eventId: string;
+  /** The position of the event before it. */
+  previous: Position | null;
+}
+
+/** What filters need of an operation. Nothing in it comes from a payload, except as a hash. */
+export interface OperationRow {
+  id: string;
+  action: string;
+  provider: string;
+  key: string;
+  subjectHash: string | null;
+  work: string | null;
+  proposedBy: string;
+  providerId: string | null;
+  status: Status;
+  next: Next;
+  reason: Reason | null;
+  revision: number;
+  createdAt: number;
+  updatedAt: number;
+  dueAt: number | null;
+  /** Added to those that it already has. */
+  contextHashes: string[];
+  /** Of its event at `revision`. */
+  position: Position;
+}
+
+/** What the events after `after`, up to `checkpoint`, came to. New operations stand in the order of their proposals. */
+export interface Batch {
+  after: Position | null;
+  checkpoint: Checkpoint;
+  rows: OperationRow[];
+}
+
+/** All conditions that are given must hold. */
+export interface RowFilter {
+  actions?: readonly string[];
+  provider?: string;
+  proposedBy?: string;
+  status?: string;
+  next?: string;
+  reason?: string;
+  key?: string;
+  subjectHash?: string;
+  work?: string;
+  providerId?: string;
+  contextHashes?: string[];
+  /** On the time of creation: both inclusive. */
+  from?: number;
+  to?: number;
+}
+
+export interface Match {
+  id: string;
+  /** Its place among all proposals in the journal, from 1. A rebuild gives it the same one. */
+  seq: number;
+}
+
+/** Any number of processes may share one. Every method rejects when the database fails. */
+export interface ViewStore extends DueWork {
+  checkpoint(): Promise<Checkpoint | null>;
+  /**
+   * Writes rows and checkpoint together, but for what another process has already applied.
+   * False, with nothing written, when the views have not reached `batch.after`: someone has cleared them.
+   */
+  apply(batch: Batch): Promise<boolean>;
+  /** Throws everything away; projectors then start from the journal's first event. */
+  clear(): Promise<void>;
+  /** Newest first, from below the `seq` given as `before`. */
+  find(filter: RowFilter, before: number | null, limit: number): Promise<Match[]>;
+  close(): Promise<void>;
+}
