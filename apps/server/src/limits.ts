@@ -19,4 +19,6 @@ export const LIMITS = {
   requestTime: 30_000,
   /** How long a stopping server waits for slow clients. */
   drainTime: 5000,
+  /** How long the journal has to answer a readiness probe. */
+  probeTime: 2000,
 } as const;

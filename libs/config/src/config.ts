@@ -8,6 +8,7 @@ import { actions } from './sections/actions.js';
 import { DEFAULT_LISTEN, listen } from './sections/listen.js';
 import { principals } from './sections/principals.js';
 import { providers } from './sections/providers.js';
+import { sandbox } from './sections/sandbox.js';
 import { journal, views } from './sections/storage.js';
 import type { Config } from './types.js';
 
@@ -28,6 +29,7 @@ const config: Reader<Config> = (root: Setting) => {
     namespace: text,
     clockSkew: optional(duration, 1000),
     stallAfter: optional(positiveDuration, 600_000),
+    sandbox,
     providers: theProviders,
     actions: theActions,
     principals: (setting) => principals(setting, [...theActions().keys()]),

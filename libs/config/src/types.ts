@@ -10,6 +10,8 @@ export interface Config {
   namespace: string;
   clockSkew: number;
   stallAfter: number;
+  /** A pretend provider that `serve` runs beside the server. `ledger` is its file. */
+  sandbox?: { listen: Config['listen']; ledger: string };
   principals: KeyHolder[];
   providers: Map<string, ProviderConfig>;
   actions: Map<string, Action>;

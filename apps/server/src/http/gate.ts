@@ -26,13 +26,9 @@ const BEARER = /^bearer +(\S+)$/i;
 export class Gate {
   private total = 0;
   private readonly byPrincipal = new Map<string, number>();
-  private shut = false;
+  isShut = true;
 
   constructor(private readonly authenticate: Authenticate) {}
-
-  get isShut(): boolean {
-    return this.shut;
-  }
 
   guard(fastify: FastifyInstance): void {
     fastify.decorateRequest('principal', null as never);
@@ -41,9 +37,17 @@ export class Gate {
     });
   }
 
-  /** Refuses new requests. Resolves once those in progress are answered, or have had their time. */
-  async drain(): Promise<void> {
-    this.shut = true;
+  open(): void {
+    this.isShut = false;
+  }
+
+  /** Refuses new requests from now on. */
+  shut(): void {
+    this.isShut = true;
+  }
+
+  /** Resolves once the requests in progress are answered, or have had their time. */
+  async drained(): Promise<void> {
     const end = performance.now() + LIMITS.drainTime;
     while (this.total > 0 && performance.now() < end) await sleep(10);
   }
@@ -61,9 +65,9 @@ export class Gate {
     if (!principal) {
       return sendProblem(reply, 'unauthenticated', 'This key belongs to no principal in the configuration.');
     }
-    if (this.shut) {
+    if (this.isShut) {
       reply.header('connection', 'close');
-      return sendProblem(reply, 'unavailable', 'This server is stopping. Repeating the same call is safe.');
+      return sendProblem(reply, 'unavailable', 'This server is starting or stopping. Repeating the same call is safe.');
     }
     const { id } = principal;
     const own = this.byPrincipal.get(id) ?? 0;

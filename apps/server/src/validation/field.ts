@@ -47,5 +47,6 @@ export const Required = (rule: Rule, description: string): PropertyDecorator =>
 export const Optional = (rule: Rule, description: string): PropertyDecorator =>
   declare({ rule, description, required: false });
 
-/** Marks a DTO without fields: a body or query that must be empty. */
-export const Empty = (): ClassDecorator => (dto) => void declared.set(dto, new Map());
+/** For a body or a query that must be empty. */
+export class NoFields {}
+declared.set(NoFields, new Map());

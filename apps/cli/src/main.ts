@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { VERSION } from '../../server/src/version.js';
+import { addCheck } from './commands/check.js';
+import { addDemo } from './commands/demo.js';
+import { addServe } from './commands/serve.js';
+import { EXIT, fail } from './exit.js';
+
+const program = new Command('outlive')
+  .description(
+    'Side effects that outlive the agent: journaled before they are sent, authorized now, settled only by evidence.',
+  )
+  .version(VERSION)
+  .showHelpAfterError('Run `outlive --help` for the commands and their options.')
+  .exitOverride();
+
+// Each command imports what is heavy only when it runs.
+addServe(program);
+addDemo(program);
+addCheck(program);
+
+process.on('uncaughtException', (error) => void fail(error));
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  error.code === 'EPIPE' ? process.exit() : void fail(error),
+);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.wrongSetup;
+  else await fail(error);
+}

@@ -1,0 +1,34 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { CqrsModule } from '@nestjs/cqrs';
+import { Engine, engineHandlers } from '@outlive/engine';
+import { Projector } from '@outlive/views';
+import { ActionsController } from './actions/actions.controller.js';
+import { HealthController } from './health/health.controller.js';
+import { Gate } from './http/gate.js';
+import { OpenApiController } from './openapi/openapi.controller.js';
+import { OperationsModule } from './operations/operations.module.js';
+import { PausesController } from './pauses/pauses.controller.js';
+
+/** What `startServer` builds, and any controller or handler may ask for by its class. */
+export interface Parts {
+  engine: Engine;
+  projector: Projector;
+  gate: Gate;
+}
+
+/** Each feature is a folder: a module if it has handlers of its own, else only a controller. */
+@Module({
+  imports: [CqrsModule.forRoot(), OperationsModule],
+  controllers: [ActionsController, PausesController, HealthController, OpenApiController],
+  providers: engineHandlers,
+})
+export class AppModule {
+  static around({ engine, projector, gate }: Parts): DynamicModule {
+    const providers = [
+      { provide: Engine, useValue: engine },
+      { provide: Projector, useValue: projector },
+      { provide: Gate, useValue: gate },
+    ];
+    return { module: AppModule, global: true, providers, exports: providers };
+  }
+}

@@ -1,0 +1,65 @@
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { QueryBus } from '@nestjs/cqrs';
+import { NewerFormat, Refusal, type Log } from '@outlive/domain';
+import { GetOperation } from '@outlive/engine';
+import { JournalUnavailable } from '@outlive/journal';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { LIMITS } from '../limits.js';
+import { sendProblem } from './problem.js';
+
+/** Answers every error, Nest's and Fastify's too, as a problem. */
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  constructor(
+    private readonly queries: QueryBus,
+    private readonly log: Log,
+  ) {}
+
+  async catch(error: unknown, host: ArgumentsHost): Promise<void> {
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    const { request } = reply;
+    const refusal = asRefusal(error, request);
+    if (refusal) return sendProblem(reply, refusal.code, refusal.message, await this.conflictOf(refusal, request));
+    // A caller that hangs up while sending its body is no fault of ours.
+    if (request.raw.errored === error) return sendProblem(reply, 'invalid_request', 'The request was cut short.');
+
+    this.log.error({ err: error, method: request.method, path: pathOf(request) }, 'request failed');
+    sendProblem(reply, 'internal', "Outlive met a fault of its own, which the server's log describes.");
+  }
+
+  /** Read as the caller, so that a conflict shows nothing from outside their actions. */
+  private async conflictOf({ conflictsWith }: Refusal, { principal }: FastifyRequest): Promise<object | undefined> {
+    if (conflictsWith === null) return undefined;
+    return this.queries.execute(new GetOperation(principal, conflictsWith)).catch(() => undefined);
+  }
+}
+
+const pathOf = ({ url }: FastifyRequest): string => url.replace(/\?.*/, '');
+
+function asRefusal(error: unknown, request: FastifyRequest): Refusal | null {
+  if (error instanceof Refusal) return error;
+  if (error instanceof NewerFormat) return new Refusal('unavailable', error.message);
+  if (error instanceof JournalUnavailable) {
+    return new Refusal(
+      'unavailable',
+      `The journal did not answer (${error.message}). Repeating the same call is safe.`,
+    );
+  }
+  if (!(error instanceof HttpException) || error.getStatus() >= 500) return null;
+  switch (error.getStatus()) {
+    case 404:
+      return new Refusal(
+        'not_found',
+        `There is no route ${request.method} ${pathOf(request)}. /openapi.json lists them all.`,
+      );
+    case 413:
+      return new Refusal(
+        'too_large',
+        `The body is over ${LIMITS.bodyBytes / 1024} KiB. Send a reference to large content instead.`,
+      );
+    case 415:
+      return new Refusal('invalid_request', 'The Content-Type header cannot be read. Send application/json.');
+    default:
+      return new Refusal('invalid_request', `${error.message}.`);
+  }
+}

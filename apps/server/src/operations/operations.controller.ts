@@ -1,0 +1,87 @@
+import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import type { OperationView } from '@outlive/domain';
+import { GetEvents, GetOperation, Propose, type EventView } from '@outlive/engine';
+import { ListOperations, type Page } from '@outlive/views';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Documented } from '../openapi/documented.js';
+import { NoFields } from '../validation/field.js';
+import { ListQuery, Proposal, WaitQuery } from './operation.dtos.js';
+import { eventListSchema, operationPageSchema, operationSchema } from './operation.schemas.js';
+import { waitOf } from './wait.js';
+
+@Controller('v1/operations')
+export class OperationsController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+  ) {}
+
+  @Post()
+  @Documented({
+    id: 'proposeOperation',
+    summary: 'Propose a side effect',
+    description: 'Takes the role `agent`. The same action and key is always the same operation, so repeating is safe.',
+    answers: {
+      201: ['It is new; a denial is too.', operationSchema],
+      200: ['It had been proposed before.', operationSchema],
+    },
+    refusals: [
+      'forbidden',
+      'not_found',
+      'params_conflict',
+      'subject_conflict',
+      'effect_possible',
+      'invalid_state',
+      'unknown_action',
+      'invalid_params',
+    ],
+  })
+  async propose(@Body() proposal: Proposal, @Query() wait: WaitQuery, @Res() reply: FastifyReply): Promise<void> {
+    const command = new Propose(reply.request.principal, proposal, waitOf(wait, reply));
+    const { created, operation } = await this.commands.execute(command);
+    reply.code(created ? 201 : 200).send(operation);
+  }
+
+  @Get()
+  @Documented({
+    id: 'listOperations',
+    summary: 'List operations',
+    description: 'It includes every write that was acknowledged before the request began.',
+    answers: { 200: ['Newest first.', operationPageSchema] },
+    refusals: ['forbidden'],
+  })
+  list(@Query() filter: ListQuery, @Req() { principal }: FastifyRequest): Promise<Page<OperationView>> {
+    return this.queries.execute(new ListOperations(principal, filter));
+  }
+
+  @Get(':id')
+  @Documented({
+    id: 'getOperation',
+    summary: 'Read an operation, or wait for it',
+    answers: { 200: ['As the journal has it.', operationSchema] },
+    refusals: ['forbidden', 'not_found'],
+  })
+  read(
+    @Param('id') id: string,
+    @Query() wait: WaitQuery,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<OperationView> {
+    return this.queries.execute(new GetOperation(reply.request.principal, id, waitOf(wait, reply)));
+  }
+
+  @Get(':id/events')
+  @Documented({
+    id: 'listOperationEvents',
+    summary: "Read an operation's history",
+    answers: { 200: ['Oldest first.', eventListSchema] },
+    refusals: ['forbidden', 'not_found'],
+  })
+  async events(
+    @Param('id') id: string,
+    @Query() _: NoFields,
+    @Req() { principal }: FastifyRequest,
+  ): Promise<Page<EventView>> {
+    return { items: await this.queries.execute(new GetEvents(principal, id)), cursor: null };
+  }
+}

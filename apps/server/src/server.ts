@@ -1,0 +1,104 @@
+import 'reflect-metadata';
+import { NestFactory } from '@nestjs/core';
+import { QueryBus } from '@nestjs/cqrs';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { Config } from '@outlive/config';
+import type { Log } from '@outlive/domain';
+import { checkNamespace, Engine, Store, systemRuntime as runtime } from '@outlive/engine';
+import { openJournal } from '@outlive/journal';
+import { openProvider } from '@outlive/providers';
+import { openViews, Projector } from '@outlive/views';
+import { AppModule, type Parts } from './app.module.js';
+import { httpAdapter } from './http/adapter.js';
+import { authenticator } from './http/authenticate.js';
+import { Gate } from './http/gate.js';
+import { ProblemFilter } from './http/problem.filter.js';
+import { LIMITS } from './limits.js';
+import { listenError, urlOf } from './listening.js';
+import { createLog, nestLogger } from './log.js';
+import { DtoPipe } from './validation/dto.pipe.js';
+import { VERSION } from './version.js';
+
+export interface Server {
+  url: string;
+  /** Takes no more work, finishes what is in flight, answers those who wait, and closes everything. */
+  stop(): Promise<void>;
+}
+
+/** Registers what to undo when the server stops, or fails to start. The last registered is undone first. */
+type OnStop = (step: () => Promise<void>) => void;
+
+/** The composition root. Throws a `SetupError` when the installation is wrong. */
+export async function startServer(config: Config, log: Log = createLog()): Promise<Server> {
+  const steps: (() => Promise<void>)[] = [];
+  const stop = async (): Promise<void> => {
+    for (let step; (step = steps.pop());) await step().catch((err: unknown) => log.error({ err }, 'stopping failed'));
+  };
+  try {
+    const onStop: OnStop = (step) => steps.push(step);
+    const url = await serve(await assemble(config, log, onStop), onStop);
+    log.info({ url, namespace: config.namespace, version: VERSION }, 'listening');
+    return {
+      url,
+      async stop() {
+        log.info({}, 'stopping');
+        await stop();
+        log.info({}, 'stopped');
+      },
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function assemble(config: Config, log: Log, onStop: OnStop): Promise<Parts> {
+  const journal = await openJournal(config.journal);
+  onStop(() => journal.close());
+  const store = new Store(journal, runtime);
+  // Before anything else is touched: another namespace's views are not ours to change.
+  await checkNamespace(store, config.namespace);
+
+  const views = await openViews(config.views);
+  onStop(() => views.close());
+
+  const providers = new Map([...config.providers].map(([name, settings]) => [name, openProvider(settings, runtime)]));
+  for (const provider of providers.values()) onStop(() => provider.close());
+
+  const engine = new Engine({ config, store, providers, dueWork: views, runtime, log, version: VERSION });
+  const projector = new Projector({ journal, store, views, runtime, log });
+  projector.changes.subscribe((changes) => engine.notice(changes));
+
+  return { engine, projector, gate: new Gate(authenticator(config)) };
+}
+
+async function serve(parts: Parts, onStop: OnStop): Promise<string> {
+  const { engine, projector, gate } = parts;
+  const { config, log } = engine;
+  const app = await NestFactory.create<NestFastifyApplication>(AppModule.around(parts), httpAdapter(gate), {
+    logger: nestLogger(log),
+    bodyParser: false,
+    abortOnError: false,
+  });
+  onStop(() => app.close());
+  app.useGlobalPipes(new DtoPipe());
+  app.useGlobalFilters(new ProblemFilter(app.get(QueryBus), log));
+  await app.init();
+
+  // The port is taken before the engine starts, so that a server which cannot serve sends nothing.
+  const fastify = app.getHttpAdapter().getInstance();
+  await fastify.listen({ ...config.listen, backlog: LIMITS.requestsInProgress }).catch((error: Error) => {
+    throw listenError(error, 'listen', config.listen);
+  });
+
+  projector.start();
+  onStop(() => projector.stop());
+  await engine.start();
+  onStop(async () => {
+    gate.shut();
+    await engine.stop();
+    await gate.drained();
+  });
+  gate.open();
+  return urlOf(fastify.server);
+}
