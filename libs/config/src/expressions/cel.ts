@@ -2,6 +2,7 @@ import {
   celEnv,
   celFunc,
   type CelInput,
+  type CelList,
   celList,
   celMap,
   CelScalar,
@@ -11,6 +12,7 @@ import {
   isCelList,
   isCelMap,
   isCelUint,
+  listType,
   parse,
   plan,
 } from '@bufbuild/cel';
@@ -33,7 +35,24 @@ const meter = celFunc(METER, [CelScalar.DYN], CelScalar.DYN, (range) => {
   return range;
 });
 
-export const environment = celEnv({ funcs: [...strings, meter] });
+const LIST = listType(CelScalar.DYN);
+const itemsOf = new WeakMap<CelList, CelValue[]>();
+
+/**
+ * Stands in for the `+` with which `map` and `filter` gather their result. The library's nests one list in the next,
+ * which overflows the stack. Nothing else sees a result before it is whole, so it may grow in place.
+ */
+export const GATHER = '@gather';
+
+const gather = celFunc(GATHER, [LIST, LIST], LIST, (result, more) => {
+  const items = itemsOf.get(result) ?? Array.from(result);
+  items.push(...more);
+  const list = celList(items);
+  itemsOf.set(list, items);
+  return list;
+});
+
+export const environment = celEnv({ funcs: [...strings, meter, gather] });
 
 export type Syntax = ReturnType<typeof parse>['expr'];
 

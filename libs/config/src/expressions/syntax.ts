@@ -1,6 +1,6 @@
 import { parse } from '@bufbuild/cel';
 import { suggest } from '../nearest.js';
-import { environment, ExpressionError, METER, type Syntax } from './cel.js';
+import { environment, ExpressionError, GATHER, METER, type Syntax } from './cel.js';
 
 const MAX_LENGTH = 4096;
 const MAX_MACRO_NESTING = 2;
@@ -23,6 +23,14 @@ function metered(range: Syntax): Syntax {
   return call;
 }
 
+/** A macro's step is `result + [item]`, by itself or as the first branch of a condition. */
+function gatherInPlace(step: Syntax | undefined): void {
+  if (step?.exprKind.case !== 'callExpr') return;
+  const call = step.exprKind.value;
+  if (call.function === '_?_:_') gatherInPlace(call.args[1]);
+  else if (call.function === '_+_' && call.args[1]?.exprKind.case === 'listExpr') call.function = GATHER;
+}
+
 function checkFunction(name: string): void {
   const isOperator = !/^[a-z]/i.test(name);
   if (!isOperator && name !== 'dyn' && !environment.funcs.find(name)) {
@@ -30,7 +38,7 @@ function checkFunction(name: string): void {
   }
 }
 
-/** Collects the references to variables from outside, and puts a meter on each macro. */
+/** Collects the references to variables from outside, and bounds the work of each macro. */
 function visit(syntax: Syntax | undefined, locals: string[], nesting: number, found: Reference[]): void {
   if (!syntax) return;
   const path = pathOf(syntax);
@@ -62,6 +70,7 @@ function visit(syntax: Syntax | undefined, locals: string[], nesting: number, fo
         visit(part, [...locals, loop.iterVar, loop.accuVar], nesting + 1, found);
       }
       if (loop.iterRange) loop.iterRange = metered(loop.iterRange);
+      gatherInPlace(loop.loopStep);
       return;
     }
     default:

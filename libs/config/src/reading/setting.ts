@@ -138,6 +138,8 @@ export class Setting {
 function hintFor(code: string, line: string): string {
   const unquoted = line.replace(/"(?:\\.|[^"\\])*"|'[^']*'/g, '');
   if (code === 'DUPLICATE_KEY' || code === 'TAB_AS_INDENT') return '';
+  if (unquoted.includes('\u00A0')) return ' The line holds a no-break space. Type an ordinary one.';
+  if (line.startsWith('```')) return ' Remove the Markdown fence.';
   if (unquoted.includes('{{')) return ` ${QUOTE_TEMPLATE}`;
   if (unquoted.includes('${')) return ' Inside { } or [ ], quote a value that holds ${ }.';
   if (code === 'TAG_RESOLVE_FAILED') return ' Quote a value that begins with "!".';
