@@ -1,0 +1,34 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Defer } from './ports.js';
+
+export interface Storage {
+  journal: string;
+  views: string;
+}
+
+/** Makes an empty journal and views. `dir` is removed afterwards; whatever else needs removing goes to `defer`. */
+type Maker = (dir: string, defer: Defer) => Storage | Promise<Storage>;
+
+const makers = {
+  sqlite(dir) {
+    const data = mkdtempSync(join(dir, 'data-'));
+    return { journal: `sqlite:${join(data, 'journal.db')}`, views: `sqlite:${join(data, 'views.db')}` };
+  },
+} satisfies Record<string, Maker>;
+
+export type JournalName = keyof typeof makers;
+
+function chosen(): JournalName[] {
+  const known = Object.keys(makers);
+  const names = process.env.OUTLIVE_TEST_JOURNALS?.match(/[^,\s]+/g) ?? known;
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`OUTLIVE_TEST_JOURNALS names "${unknown}", which is not one of: ${known.join(', ')}.`);
+  return names as JournalName[];
+}
+
+/** For `describe.each`: every journal, or those that OUTLIVE_TEST_JOURNALS lists, separated by commas. */
+export const journals = chosen();
+
+export const freshStorage = async (name: JournalName, dir: string, defer: Defer): Promise<Storage> =>
+  (makers[name] as Maker)(dir, defer);
