@@ -55,7 +55,7 @@ export function writeStarter(): void {
 export const firstRequest = (url: string): string => `
 Propose a credit, from this folder:
 
-  curl '${url}/v1/operations?wait=10' \\
+  curl -sS '${url}/v1/operations?wait=10' \\
     -H "Authorization: Bearer $(cat ${AGENT_KEY})" \\
     -d '{"action":"credit","key":"ticket-4711","params":{"account":"a1","amount":2500}}'
 `;

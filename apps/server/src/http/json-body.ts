@@ -23,7 +23,7 @@ export function parseJsonBody(bytes: Buffer): Json | undefined {
 /** The path is built on the way out, so that a sound body costs nothing. */
 interface Fault {
   kind: 'nesting' | 'number';
-  path: string[];
+  path: (string | number)[];
 }
 
 function findFault(value: Json | undefined, depth: number): Fault | null {
@@ -31,8 +31,9 @@ function findFault(value: Json | undefined, depth: number): Fault | null {
   if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER ? { kind: 'number', path: [] } : null;
   if (typeof value !== 'object' || value === null) return null;
   if (depth > LIMITS.nesting) return { kind: 'nesting', path: [] };
-  for (const name in value) {
-    const fault = findFault((value as Record<string, Json>)[name], depth + 1);
+  const members = value as Record<string, Json>;
+  for (const name of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    const fault = findFault(members[name], depth + 1);
     if (!fault) continue;
     fault.path.unshift(name);
     return fault;

@@ -7,9 +7,13 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { LIMITS } from '../limits.js';
 import { sendProblem } from './problem.js';
 
+const OUTAGE_LOG_INTERVAL = 10_000;
+
 /** Answers every error, Nest's and Fastify's too, as a problem. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
+  private quietUntil = 0;
+
   constructor(
     private readonly queries: QueryBus,
     private readonly log: Log,
@@ -19,12 +23,20 @@ export class ProblemFilter implements ExceptionFilter {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     const { request } = reply;
     const refusal = asRefusal(error, request);
+    if (refusal?.code === 'unavailable') this.logOutage(refusal);
     if (refusal) return sendProblem(reply, refusal.code, refusal.message, await this.conflictOf(refusal, request));
     // A caller that hangs up while sending its body is no fault of ours.
     if (request.raw.errored === error) return sendProblem(reply, 'invalid_request', 'The request was cut short.');
 
     this.log.error({ err: error, method: request.method, path: pathOf(request) }, 'request failed');
     sendProblem(reply, 'internal', "Outlive met a fault of its own, which the server's log describes.");
+  }
+
+  /** An outage fails every request alike, and a line for each would bury the cause. */
+  private logOutage({ message }: Refusal): void {
+    if (performance.now() < this.quietUntil) return;
+    this.quietUntil = performance.now() + OUTAGE_LOG_INTERVAL;
+    this.log.warn({ cause: message }, 'requests are being refused');
   }
 
   /** Read as the caller, so that a conflict shows nothing from outside their actions. */

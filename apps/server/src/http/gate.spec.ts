@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LIMITS } from '../limits.js';
+import { urlOf } from '../listening.js';
+import { httpAdapter } from './adapter.js';
+import { Gate } from './gate.js';
+
+const principalOf = (token: string) => (token === 'stranger' ? null : { id: token, roles: [], actions: null });
+
+let gate: Gate;
+let fastify;
+let held: number;
+
+async function start(authenticate: any = principalOf) {
+  held = 0;
+  gate = new Gate(authenticate);
+  fastify = httpAdapter(gate).getInstance();
+  fastify.get('/who', (request) => request.principal.id);
+  fastify.get('/open', { config: { open: true } }, () => 'anyone');
+  fastify.get('/held', () => void held++);
+  await fastify.listen({ host: '127.0.0.1', port: 0 });
+  gate.open();
+}
+
+afterEach(() => fastify.close());
+
+const get = (path: string, authorization?: string) =>
+  fetch(urlOf(fastify.server) + path, { headers: authorization ? { authorization } : {} });
+
+/** Pipelined on one connection, and never answered. */
+async function hold(token: string, count: number) {
+  const expected = held + count;
+  const socket = connect(fastify.server.address().port, '127.0.0.1');
+  socket.write(`GET /held HTTP/1.1\r\nhost: test\r\nauthorization: Bearer ${token}\r\n\r\n`.repeat(count));
+  while (held < expected) await sleep(5);
+  return socket;
+}
+
+describe('the gate', () => {
+  it.each([
+    ['at once', principalOf],
+    ['later', (token) => Promise.resolve(principalOf(token))],
+  ])('lets in only callers who are recognised %s', async (_, authenticate) => {
+    await start(authenticate);
+    expect(await (await get('/who', 'bearer agent')).text()).toBe('agent');
+    expect(await (await get('/open')).text()).toBe('anyone');
+    for (const header of [undefined, 'Bearer stranger', 'Basic agent']) {
+      const answer = await get('/who', header);
+      expect([answer.status, answer.headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
+    }
+  });
+
+  it('answers 429 to a principal at its limit, and keeps room for others until the whole is full', async () => {
+    await start();
+    const first = await hold('runaway', LIMITS.requestsPerPrincipal);
+    const refused = await get('/who', 'Bearer runaway');
+    expect([refused.status, refused.headers.get('retry-after')]).toEqual([429, '1']);
+    expect(await refused.json()).toMatchObject({ code: 'overloaded' });
+    expect((await get('/who', 'Bearer operator')).status).toBe(200);
+
+    const second = await hold('another', LIMITS.requestsInProgress - LIMITS.requestsPerPrincipal);
+    expect((await get('/who', 'Bearer operator')).status).toBe(429);
+    first.destroy();
+    second.destroy();
+  });
+
+  it('frees every place of a caller who hangs up', async () => {
+    await start();
+    (await hold('agent', LIMITS.requestsPerPrincipal)).destroy();
+    await gate.drained();
+    const socket = await hold('agent', LIMITS.requestsPerPrincipal - 1);
+    expect((await get('/who', 'Bearer agent')).status).toBe(200);
+    socket.destroy();
+  });
+
+  it('answers 503 once it is shut', async () => {
+    await start();
+    gate.shut();
+    expect(await (await get('/who', 'Bearer agent')).json()).toMatchObject({ status: 503, code: 'unavailable' });
+  });
+
+  it('answers what is not HTTP with a problem', async () => {
+    await start();
+    const socket = connect(fastify.server.address().port, '127.0.0.1').end('hello\r\n\r\n');
+    const [answer] = await once(socket, 'data');
+    expect(String(answer)).toMatch(/^HTTP\/1.1 400 [^]*problem\+json[^]*"code":"invalid_request"/);
+  });
+});
