@@ -7,6 +7,7 @@ export interface Write {
   stream: string;
   /** The revision of the stream's last event, or -1 for none. One list may write a stream more than once. */
   expectedRevision: number;
+  /** Never empty. */
   events: StoredEvent[];
 }
 
@@ -44,6 +45,7 @@ export interface Journal {
   /**
    * Every event after `position` (null: from the start), in order and without gaps, in batches that are never empty.
    * It waits for more until `signal` aborts, reads no further ahead than the caller, and throws when the journal fails.
+   * A position from another kind of journal throws a `RangeError`.
    */
   follow(position: Position | null, signal: AbortSignal): AsyncIterable<PositionedEvent[]>;
   close(): Promise<void>;

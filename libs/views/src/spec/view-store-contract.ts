@@ -1,0 +1,168 @@
+import fc from 'fast-check';
+import { openViews } from '../open.js';
+import type { OperationRow, RowFilter, ViewStore } from '../view-store.js';
+
+const position = (n: number): string => String(n).padStart(16, '0');
+
+const row = (n: number, fields: Partial<OperationRow> = {}): OperationRow => ({
+  id: `op_${n}`,
+  action: 'credit',
+  provider: 'billing',
+  key: `key-${n}`,
+  subjectHash: null,
+  work: null,
+  proposedBy: 'agent:a',
+  providerId: null,
+  status: 'authorized',
+  next: 'wait',
+  reason: null,
+  revision: 1,
+  createdAt: 0,
+  updatedAt: 0,
+  dueAt: null,
+  contextHashes: [],
+  position: position(n),
+  ...fields,
+});
+
+const batch = (after: number, last: number, rows: OperationRow[]) => ({
+  after: after === 0 ? null : position(after),
+  checkpoint: { position: position(last), eventId: `event-${last}`, previous: position(last - 1) },
+  rows,
+});
+
+function matches(each: OperationRow, { actions, contextHashes = [], from, to, ...columns }: RowFilter): boolean {
+  return (
+    Object.entries(columns).every(([name, value]) => each[name as keyof OperationRow] === value) &&
+    (actions?.includes(each.action) ?? true) &&
+    contextHashes.every((hash) => each.contextHashes.includes(hash)) &&
+    each.createdAt >= (from ?? -Infinity) &&
+    each.createdAt <= (to ?? Infinity)
+  );
+}
+
+/** What every view store must do. `emptyViews` gives the address of one that holds nothing yet. */
+export function viewStoreContract(emptyViews: () => string | Promise<string>): void {
+  let views: ViewStore;
+  let other: ViewStore;
+  const ids = async (filter: RowFilter = {}) => (await views.find(filter, null, 100)).map(({ id }) => id);
+
+  beforeEach(async () => {
+    const url = await emptyViews();
+    [views, other] = await Promise.all([openViews(url), openViews(url)]);
+  });
+  afterEach(() => Promise.all([views.close(), other.close()]));
+
+  it('skips what another process has applied, and keeps the rest', async () => {
+    await other.apply(batch(0, 3, [row(1, { status: 'confirmed', position: position(3) })]));
+    expect(await views.apply(batch(0, 2, [row(1)]))).toBe(true);
+    expect(await views.checkpoint()).toEqual(batch(0, 3, []).checkpoint);
+    expect(await views.apply(batch(0, 4, [row(1), row(4)]))).toBe(true);
+    expect(await ids({ status: 'confirmed' })).toEqual(['op_1']);
+    expect(await ids()).toEqual(['op_4', 'op_1']);
+  });
+
+  it('takes no batch that would leave a gap, and numbers rows as before after being cleared', async () => {
+    await views.apply(batch(0, 1, [row(1)]));
+    await other.clear();
+    expect(await views.apply(batch(1, 2, [row(2)]))).toBe(false);
+    expect([await views.checkpoint(), await ids()]).toEqual([null, []]);
+    await views.apply(batch(0, 1, [row(1)]));
+    expect(await views.find({}, null, 10)).toEqual([{ id: 'op_1', seq: 1 }]);
+  });
+
+  it('writes nothing of a batch that fails', async () => {
+    await expect(views.apply(batch(0, 2, [row(1), row(2, { key: null as never })]))).rejects.toThrow();
+    expect([await views.checkpoint(), await ids()]).toEqual([null, []]);
+  });
+
+  it('pages through exactly what a plain scan finds, with any filter and clocks out of order', async () => {
+    const one = fc.constantFrom;
+    const columns = {
+      provider: one('billing', 'mail'),
+      proposedBy: one('agent:a', "x' OR 1 --"),
+      status: one('authorized', 'confirmed'),
+      next: one('wait', 'continue'),
+      key: one('k', 'K', '%'),
+    };
+    const nullable = {
+      reason: one('backoff'),
+      subjectHash: one('a', 'b'),
+      work: one('w', 'v'),
+      providerId: one('1', '01'),
+    };
+    const contextHashes = fc.subarray(['00000000000000aa', '00000000000000bb']);
+    const time = fc.integer({ min: 0, max: 8000 });
+    const optional = Object.fromEntries(Object.entries(nullable).map(([name, value]) => [name, fc.option(value)]));
+    const rows = fc.record({ ...columns, ...optional, action: one('a', 'b', 'c'), contextHashes, createdAt: time });
+    const wanted = { ...columns, ...nullable, actions: fc.subarray(['a', 'b']), contextHashes, from: time, to: time };
+    const filters = fc
+      .tuple(fc.record(wanted), fc.subarray(Object.keys(wanted), { maxLength: 3 }))
+      .map(([values, names]) => Object.fromEntries(Object.entries(values).filter(([name]) => names.includes(name))));
+    const property = fc.asyncProperty(
+      fc.array(rows, { maxLength: 40, size: 'max' }),
+      fc.array(filters, { minLength: 20, maxLength: 20 }),
+      async (fields, some) => {
+        const stored = fields.map((each, n) => row(n + 1, each as Partial<OperationRow>));
+        await views.clear();
+        for (let n = 0; n < stored.length; n += 7) await views.apply(batch(n, n + 7, stored.slice(n, n + 7)));
+        for (const filter of some) {
+          const found = [];
+          for (let page; (page = await views.find(filter, found.at(-1)?.seq ?? null, 4)).length > 0;)
+            found.push(...page);
+          const expected = stored.filter((each) => matches(each, filter)).reverse();
+          expect(found.map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
+        }
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: 25 });
+  });
+
+  describe('due work', () => {
+    beforeEach(() =>
+      views.apply(
+        batch(0, 5, [
+          row(1, { dueAt: 30 }),
+          row(2, { dueAt: 10, status: 'unknown' }),
+          row(3, { dueAt: 20 }),
+          row(4, { dueAt: 50, provider: 'mail' }),
+          row(5),
+        ]),
+      ),
+    );
+
+    it('names the providers that have some', async () => {
+      expect(await views.dueProviders(9)).toEqual([]);
+      expect(await views.dueProviders(10)).toEqual(['billing']);
+      expect((await views.dueProviders(50)).sort()).toEqual(['billing', 'mail']);
+    });
+
+    it('hands out the longest due first, and hides them from everyone for a while', async () => {
+      expect(await views.claim('billing', 40, 2, 100.5)).toEqual(['op_2', 'op_3']);
+      expect(await other.claim('billing', 100, 9, 200)).toEqual(['op_1']);
+      expect((await other.claim('billing', 101, 9, 200)).sort()).toEqual(['op_2', 'op_3']);
+    });
+
+    it('never hands one operation to two claimers', async () => {
+      const claims = await Promise.all([views, other, views, other].map((each) => each.claim('billing', 40, 1, 100)));
+      expect(claims.flat().sort()).toEqual(['op_1', 'op_2', 'op_3']);
+    });
+
+    it('defers, unless a later event is known; the next event resets it', async () => {
+      await views.defer('op_1', 0, null);
+      await views.defer('op_2', 1, null);
+      await views.defer('op_3', 2, 70.5);
+      expect(await views.claim('billing', 70, 9, 1000)).toEqual(['op_1']);
+      await views.apply(batch(5, 6, [row(2, { dueAt: 60, revision: 2, position: position(6) })]));
+      expect(await views.claim('billing', 71, 9, 1000)).toEqual(['op_2', 'op_3']);
+    });
+
+    it("wakes the authorized operations of one provider, or everyone's", async () => {
+      await views.wake('billing', 5);
+      expect(await views.dueProviders(5)).toEqual(['billing']);
+      expect((await views.claim('billing', 5, 9, 100)).sort()).toEqual(['op_1', 'op_3', 'op_5']);
+      await views.wake(null, 6);
+      expect(await views.claim('mail', 6, 9, 100)).toEqual(['op_4']);
+    });
+  });
+}
