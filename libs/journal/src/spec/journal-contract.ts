@@ -4,7 +4,7 @@ import { newStream, take, tipOf, write } from './events.js';
 
 export interface JournalUnderTest {
   /** The address of a journal that holds nothing yet. Called before each test. */
-  emptyJournal(): string | Promise<string>;
+  emptyJournal: () => string | Promise<string>;
   /** Whether a conflict undoes the writes before it in the same list. */
   commitsListsWhole: boolean;
 }

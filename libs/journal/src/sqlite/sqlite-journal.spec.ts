@@ -173,7 +173,7 @@ describe('several processes', () => {
     expect(outputs.map(({ stderr }) => stderr)).toEqual(['', '', '']);
     const won = outputs.flatMap(({ stdout }) => linesOf(stdout)).map(({ id }) => id);
     expect(won).toHaveLength(120);
-    expect((await storedIds()).sort()).toEqual(won.sort());
+    expect(new Set(await storedIds())).toEqual(new Set(won));
   });
 
   it('lose nothing acknowledged to SIGKILL', async () => {

@@ -10,7 +10,7 @@ import {
   type Write,
 } from '../journal.js';
 import { GroupCommit } from './group-commit.js';
-import { fromPosition, Reader, toPosition } from './reader.js';
+import { fromPosition, Reader } from './reader.js';
 import { RecentCommits } from './recent.js';
 import { SCHEMA } from './schema.js';
 
