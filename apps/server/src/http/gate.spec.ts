@@ -18,7 +18,9 @@ async function start(authenticate: any = principalOf) {
   fastify = httpAdapter(gate).getInstance();
   fastify.get('/who', (request) => request.principal.id);
   fastify.get('/open', { config: { open: true } }, () => 'anyone');
-  fastify.get('/held', () => void held++);
+  fastify.get('/held', () => {
+    held++;
+  });
   await fastify.listen({ host: '127.0.0.1', port: 0 });
   gate.open();
 }
