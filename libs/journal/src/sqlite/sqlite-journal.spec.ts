@@ -131,7 +131,7 @@ it('gives followers what is stored when one commit holds a repeat, a conflict an
   using(async (journal) => {
     const first = write(newStream());
     await journal.append([first]);
-    const lists = [[first], [write(first.stream)], [write(first.stream, 2, tipOf(first))]];
+    const lists = [[write(first.stream, 2, tipOf(first))], [write(first.stream)], [first]];
     await Promise.all(lists.map((list) => journal.append(list)));
     await Promise.all([[write(first.stream)], [write(newStream())]].map((list) => journal.append(list)));
     expect(await take(journal, null, 4)).toEqual(await using((other) => take(other, null, 4)));
