@@ -33,7 +33,7 @@ const get = (path: string, authorization?: string) =>
 /** Pipelined on one connection, and never answered. */
 async function hold(token: string, count: number) {
   const expected = held + count;
-  const socket = connect(fastify.server.address().port, '127.0.0.1');
+  const socket = connect(fastify.server.address().port, '127.0.0.1').on('error', () => {});
   socket.write(`GET /held HTTP/1.1\r\nhost: test\r\nauthorization: Bearer ${token}\r\n\r\n`.repeat(count));
   while (held < expected) await sleep(5);
   return socket;
