@@ -71,15 +71,17 @@ export class Catalogue {
     return known;
   }
 
-  /** The action of the last attempt (or of the proposal), with terms that are safe for every attempt still in doubt. */
+  /**
+   * The action of the last attempt (or of the proposal), with terms that are safe under the contract of every attempt
+   * still in doubt, and under the running one: a deploy may have corrected what the provider was thought to promise.
+   */
   async recoveryOf({ attempts, proposal }: Operation): Promise<KnownAction> {
-    const hash = attempts.at(-1)?.actionHash ?? proposal.actionHash;
-    let known = await this.byHash(hash);
+    const known = await this.byHash(attempts.at(-1)?.actionHash ?? proposal.actionHash);
+    let terms = strictestTerms(known.terms, (this.running.get(proposal.action) ?? known).terms);
     for (const attempt of attempts) {
-      if (attempt.actionHash === hash || hadNoEffect(attempt)) continue;
-      known = { ...known, terms: strictestTerms(known.terms, (await this.byHash(attempt.actionHash)).terms) };
+      if (!hadNoEffect(attempt)) terms = strictestTerms(terms, (await this.byHash(attempt.actionHash)).terms);
     }
-    return known;
+    return { ...known, terms };
   }
 
   /** Whose policy applies now: the running action's, or the proposal's when this replica lacks it. */

@@ -33,6 +33,7 @@ export class Engine implements Services {
   readonly log: Log;
   readonly version: string;
   readonly replica: string;
+  readonly startedAt: number;
   readonly access: AccessStream;
   readonly catalogue: Catalogue;
   readonly directory: Directory;
@@ -49,6 +50,7 @@ export class Engine implements Services {
     this.log = log;
     this.version = version;
     this.replica = runtime.uuid().slice(0, 8);
+    this.startedAt = runtime.now();
     this.access = new AccessStream(store);
     this.catalogue = new Catalogue(config.actions, providers, store);
     this.directory = new Directory(config.principals);

@@ -3,13 +3,14 @@ import {
   allowance,
   compensate,
   denial,
-  isOpen,
+  standing,
   Refusal,
   supersede,
   SYSTEM,
   type OperationFact,
   type Proposal,
 } from '@outlive/domain';
+import { guardRestore } from './process/evidence.js';
 import type { Services } from './services.js';
 import type { Draft } from './store/draft.js';
 import { scopeOf, type Loaded } from './store/loaded.js';
@@ -25,11 +26,12 @@ interface Linked extends Pick<Proposal, 'supersedes' | 'compensates'> {
 }
 
 /** The links that are still missing, in the one order that is safe after any prefix. */
-export async function planLinks({ store }: Services, operation: Linked): Promise<Links | Refusal> {
+export async function planLinks(services: Services, operation: Linked): Promise<Links | Refusal> {
+  const { store } = services;
   const { id, by, supersedes, compensates, reason } = operation;
   const steps: Links[] = [];
   if (supersedes !== undefined) {
-    const predecessor = await store.load(supersedes);
+    const predecessor = await guardRestore(services, await store.load(supersedes));
     const facts = supersede(predecessor.operation, id, reason);
     if (facts instanceof Refusal) return facts;
     steps.push((draft) => draft.extend(predecessor, facts, by));
@@ -37,7 +39,8 @@ export async function planLinks({ store }: Services, operation: Linked): Promise
   if (compensates !== undefined) {
     const target = await store.load(compensates);
     const { compensatedBy } = target.operation;
-    const rival = compensatedBy === null ? null : (await store.load(compensatedBy)).operation;
+    const rival =
+      compensatedBy === null ? null : (await guardRestore(services, await store.load(compensatedBy))).operation;
     const facts = compensate(target.operation, rival, operation);
     if (facts instanceof Refusal) return facts;
     steps.push((draft) => draft.extend(target, facts, by));
@@ -49,9 +52,9 @@ export async function planLinks({ store }: Services, operation: Linked): Promise
 export function completeLinks(services: Services, id: string): Promise<{ loaded: Loaded; refusal: Refusal | null }> {
   const { store } = services;
   return store.decide(async () => {
-    const before = await store.load(id);
+    const before = await guardRestore(services, await store.load(id));
     const { operation } = before;
-    if (!operation.unlinked || !isOpen(operation)) return { loaded: before, refusal: null };
+    if (!operation.unlinked || standing(operation).status !== 'proposed') return { loaded: before, refusal: null };
     const links = await planLinks(services, { ...operation.proposal, id, by: operation.proposedBy });
     const refusal = links instanceof Refusal ? links : null;
     const facts: OperationFact[] = refusal

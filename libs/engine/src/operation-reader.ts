@@ -1,5 +1,6 @@
 import { judgeSubject, standing, viewOf, type Holdup, type Operation, type OperationView } from '@outlive/domain';
 import { isPaused } from './process/clearance.js';
+import { guardRestore } from './process/evidence.js';
 import type { Services } from './services.js';
 import type { Loaded } from './store/loaded.js';
 import { readSubject } from './store/subjects.js';
@@ -14,7 +15,9 @@ export class OperationReader {
     return loaded && this.present(loaded);
   }
 
-  async present(loaded: Loaded): Promise<OperationView> {
+  /** What a restored journal may have forgotten is marked first, so that it is never shown as without effect. */
+  async present(found: Loaded): Promise<OperationView> {
+    const loaded = await guardRestore(this.services, found);
     const isAuthorized = standing(loaded.operation).status === 'authorized';
     return viewOf(loaded, isAuthorized ? await this.holdup(loaded.operation) : null);
   }

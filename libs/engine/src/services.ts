@@ -20,6 +20,7 @@ export interface Services {
   readonly log: Log;
   /** This process, as its leases name it. */
   readonly replica: string;
+  readonly startedAt: number;
   /** Outlive's version, as its attempts record it. */
   readonly version: string;
 }

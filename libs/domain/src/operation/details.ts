@@ -43,6 +43,7 @@ export function evolveDetails(details: Details, event: Recorded<OperationFact>, 
     }
     case 'authorized':
       return event.data.by === 'person' ? { ...details, approvedState: details.state, words: null } : details;
+    case 'revoked':
     case 'blocked':
       return { ...details, state: event.payload?.state ?? details.state, words: event.payload?.detail ?? null };
     case 'leased':

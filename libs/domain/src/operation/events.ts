@@ -71,7 +71,7 @@ export type Authorized = Fact<
   Words & { state?: JsonObject }
 >;
 
-export type Revoked = Fact<'revoked', { reason: RevokeReason }, Words>;
+export type Revoked = Fact<'revoked', { reason: RevokeReason }, Words & { state?: JsonObject }>;
 
 export type Blocked = Fact<'blocked', { reason: BlockReason; conflictsWith?: string }, Words & { state?: JsonObject }>;
 

@@ -1,5 +1,18 @@
-import { observeAnswer, observeLookup, resolve } from '../index.js';
-import { allowed, answered, at, escalated, fact, given, lookedUp, lost, sent, SKEW, terms } from '../spec/story.js';
+import { observeAnswer, observeLookup, providerIdOf, resolve } from '../index.js';
+import {
+  allowed,
+  answered,
+  at,
+  escalated,
+  fact,
+  given,
+  history,
+  lookedUp,
+  lost,
+  sent,
+  SKEW,
+  terms,
+} from '../spec/story.js';
 
 const answer =
   (number, finding, fields = {}) =>
@@ -82,6 +95,16 @@ describe('a response', () => {
       .when(answer(1, 'committed', cr1))
       .leaves('escalated/duplicate_effect');
     given(before, answered(2, 'committed')).when(answer(1, 'committed')).leaves('escalated/duplicate_effect');
+  });
+
+  it('escalates when it claims the effect that a later, unanswered attempt was credited with', () => {
+    const before = [allowed(), lost(), lookedUp([1], 'absent'), sent(2)];
+    given(before, lookedUp([2], 'committed', cr1))
+      .when(answer(1, 'committed', cr1))
+      .leaves('escalated/contradiction');
+    given(before, answered(2, 'committed', cr1))
+      .when(answer(1, 'committed', cr1))
+      .leaves('confirmed');
   });
 
   it('changes nothing when it shows, late, the effect that is already known', () => {
@@ -171,6 +194,32 @@ describe('a lookup', () => {
     given(confirmed)
       .when(lookup([record('cr_9', 'failed')]))
       .yields();
+  });
+
+  it('follows the known record even when it gives no ids', () => {
+    given(pending)
+      .when(lookup([record(null, 'failed')]))
+      .leaves('failed/rejected');
+    given(pending)
+      .when(lookup([record(null, 'pending')]))
+      .yields();
+    given(confirmed)
+      .when(lookup([record(null, 'failed')]))
+      .yields();
+  });
+
+  it('does not credit a record that an operator overruled to a later attempt', () => {
+    const events = [pending, escalated('pending_too_long'), answered(1, 'absent', { source: 'operator' }), lost(2)];
+    expect(providerIdOf(history(events).operation)).toBeNull();
+    given(events)
+      .when(lookup([record('cr_1', 'failed')], {}, null))
+      .yields();
+    given(events)
+      .when(lookup([record('cr_1', 'failed'), record('cr_2')]))
+      .leaves('confirmed');
+    given(events)
+      .when(lookup([record('cr_1')]))
+      .leaves('escalated/contradiction');
   });
 
   it('does not fail an attempt that is still in flight', () => {

@@ -64,7 +64,11 @@ export function observeAnswer(
   }
   const isOnlyCandidate = operation.attempts.every((other) => other === attempt || hadNoEffect(other));
   data.recovered = answer.replayed ?? (isOnlyCandidate ? false : undefined);
-  return [observed, ...dispute(operation, providerId, hadNoEffect(attempt))];
+  // If this attempt made the known effect after all, a later one that never answered may have made another.
+  const isUnaccounted = (other: Attempt): boolean => other.number > number && !hadNoEffect(other) && !other.answered;
+  const disputed = dispute(operation, providerId, hadNoEffect(attempt));
+  const isMiscredited = disputed.length === 0 && hadNoEffect(attempt) && operation.attempts.some(isUnaccounted);
+  return [observed, ...(isMiscredited ? [CONTRADICTION] : disputed)];
 }
 
 /** The sender's lease ran out in silence: it died, or is frozen. */
@@ -92,11 +96,21 @@ export const absenceProvableAt = (
 /** A lookup that tells nothing new yields nothing. */
 export function observeLookup(operation: Operation, lookup: Lookup, clockSkew: number): OperationFact[] {
   const covered = operation.attempts.slice(0, lookup.began.attempts);
-  const [record, ...more] = lookup.records;
+  const isOverruled = ({ id, finding }: ProviderRecord): boolean =>
+    finding !== 'committed' && operation.records.some((known) => known.overruled && known.id === id);
+  const records = lookup.records.filter((record) => !isOverruled(record));
+  if (records.length > 1) return observeSeveral(operation, covered, records);
+  const record = records[0] && identified(operation, records[0]);
   if (!record) return observeNothing(operation, covered, lookup, clockSkew);
-  if (more.length > 0) return observeSeveral(operation, covered, lookup.records);
   if (record.finding === 'failed') return observeFailure(operation, covered, record, lookup, clockSkew);
   return observeEffect(operation, covered, record, lookup);
+}
+
+/** The one record of a lookup that gives no ids is the one already known, though it cannot take a success back. */
+function identified({ records }: Operation, record: ProviderRecord): ProviderRecord {
+  const known = records.find(stands);
+  if (record.id !== null || !known || (record.finding === 'failed' && known.finding === 'committed')) return record;
+  return { ...record, id: known.id };
 }
 
 function found(attempts: readonly Attempt[], { id, finding, record }: ProviderRecord, recovered?: boolean): Observed {
@@ -152,7 +166,8 @@ function observeEffect(
   const possible = covered.filter((attempt) => !hadNoEffect(attempt));
   const recovered = known?.finding === 'pending' ? (operation.outcome?.recovered ?? undefined) : true;
   const observed = found(possible.length > 0 ? possible : covered.slice(-1), record, recovered);
-  return [observed, ...dispute(operation, record.id, operation.attempts.every(hadNoEffect))];
+  const wasRuledOut = known?.overruled === true || operation.attempts.every(hadNoEffect);
+  return [observed, ...dispute(operation, record.id, wasRuledOut)];
 }
 
 function observeFailure(

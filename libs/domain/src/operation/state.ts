@@ -94,5 +94,9 @@ export const stands = (record: KnownRecord): boolean => record.finding !== 'fail
 export const isDisputed = ({ escalation }: Operation): boolean =>
   escalation === 'duplicate_effect' || escalation === 'contradiction';
 
+/** A record that an operator overruled belongs to the past, and says nothing of later attempts. */
 export const providerIdOf = ({ records }: Operation): string | null =>
-  (records.findLast((record) => stands(record) && record.id !== null) ?? records.at(-1))?.id ?? null;
+  (
+    records.findLast((record) => stands(record) && record.id !== null) ??
+    records.findLast(({ overruled }) => !overruled)
+  )?.id ?? null;

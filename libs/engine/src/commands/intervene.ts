@@ -79,7 +79,7 @@ export class InterveneHandler implements ICommandHandler<Intervene> {
       let loaded = await engine.store.load(id);
       const { proposedBy, proposal } = loaded.operation;
       requireRight(principal, intervention.type, { proposedBy, action: proposal.action });
-      loaded = await guardRestore(engine, loaded, (await engine.access.current()).era);
+      loaded = await guardRestore(engine, loaded);
       if (intervention.type === 'reconcile') return this.reconcile(loaded);
       if (intervention.type === 'approve' && loaded.operation.unlinked)
         loaded = (await completeLinks(engine, id)).loaded;

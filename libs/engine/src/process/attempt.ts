@@ -25,7 +25,7 @@ export function draftAttempt(services: Services, draft: Draft, before: Loaded, c
   const { running, authority, subject, state } = cleared;
   const { operation } = before;
   const attempt = operation.attempts.length + 1;
-  const deadline = draft.at + running.terms.timeout;
+  const deadline = cleared.at + running.terms.timeout;
   // Read in this order, a stall between the two clocks can only bring the deadline forward.
   const monotonic = runtime.monotonic();
   const remaining = Math.min(running.terms.timeout, deadline - runtime.now());

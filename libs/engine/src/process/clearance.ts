@@ -32,6 +32,8 @@ export interface Cleared {
   authority: 'policy' | string[];
   subject: SubjectReading | null;
   state: JsonObject | null;
+  /** When it was all true. The deadline counts from then, so a process that freezes after the checks sends nothing. */
+  at: number;
 }
 
 /** `behind` is the operation whose end it waits for. */
@@ -89,7 +91,8 @@ export async function clear(
   // Another replica, or a moment's patience, may do better; time spent waiting for other things does not count.
   const stalled = (reason: BlockReason, detail: string, range: Terms['backoff'], since = 0): Delayed | Stopped => {
     const stallsAt =
-      Math.max(operation.movedAt, operation.notBefore ?? 0, access.lastLiftedAt, since) + config.stallAfter;
+      Math.max(operation.movedAt, operation.notBefore ?? 0, access.lastLiftedAt, services.startedAt, since) +
+      config.stallAfter;
     if (runtime.now() >= stallsAt)
       return { is: 'stopped', fact: { type: 'blocked', data: { reason }, payload: { detail } } };
     return { is: 'delayed', until: Math.min(stallsAt, delayed(range).until) };
@@ -137,5 +140,18 @@ export async function clear(
   if (isResend && !keyCovers(operation, strictestTerms(running.terms, stored), moment)) return delayed();
   const readyAt = lanes.of(proposal.provider).readyAt(moment.now);
   if (readyAt > moment.now) return { is: 'delayed', until: readyAt };
-  return { is: 'cleared', running, scope, authority: authority.holds, subject, state };
+  return { is: 'cleared', running, scope, authority: authority.holds, subject, state, at: moment.now };
+}
+
+/** An event that asks for a person's approval shows them the world as it is now. */
+export async function withStateForApprover(
+  { catalogue }: Services,
+  loaded: Loaded,
+  fact: OperationFact,
+): Promise<OperationFact> {
+  const preflight = catalogue.running.get(loaded.operation.proposal.action)?.contract.preflight;
+  const asks = fact.type === 'revoked' || (fact.type === 'blocked' && fact.data.reason === 'subject_conflict');
+  if (!asks || !preflight) return fact;
+  const found = await preflight.read(scopeOf(loaded));
+  return found.readable ? { ...fact, payload: { ...fact.payload, state: found.state } } : fact;
 }

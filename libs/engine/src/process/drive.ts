@@ -2,8 +2,10 @@ import { NEW_ROUND, nextStep, standing, SYSTEM, type OperationFact } from '@outl
 import { completeLinks } from '../links.js';
 import { momentOf, type Services } from '../services.js';
 import type { Loaded } from '../store/loaded.js';
+import { CONFLICT } from '../store/store.js';
+import { reopenSubject } from '../store/subjects.js';
 import { draftAttempt, sendAttempt, type Attempt } from './attempt.js';
-import { clear } from './clearance.js';
+import { clear, withStateForApprover } from './clearance.js';
 import { guardRestore, lookUp } from './evidence.js';
 
 /** In one go. An operation that needs more goes to the back of the queue. */
@@ -27,6 +29,15 @@ async function commitAndSend(services: Services, commit: Promise<boolean>, attem
   return (await commit) ? sendAttempt(services, attempt) : services.store.load(attempt.loaded.operation.id);
 }
 
+/** The append that escalated it may have stopped before it reached the subject's stream. */
+function repairSubject({ store }: Services, { operation }: Loaded): Promise<void> {
+  return store.decide(async () => {
+    const draft = store.draft();
+    await reopenSubject(store, draft, operation);
+    return (await store.commit(draft)) ? undefined : CONFLICT;
+  });
+}
+
 /** Asks the domain for the next step and performs it, until the operation has to wait. */
 export async function drive(services: Services, sending: Sending, start: Loaded): Promise<Rest> {
   const { store, catalogue, runtime } = services;
@@ -44,7 +55,8 @@ export async function drive(services: Services, sending: Sending, start: Loaded)
     const { next } = standing(loaded.operation);
     if (next === 'continue' || next === 'stop') return { loaded, until: null };
     const access = await services.access.current();
-    loaded = await guardRestore(services, loaded, access.era);
+    loaded = await guardRestore(services, loaded, access);
+    if (steps === 0 && loaded.operation.escalation) await repairSubject(services, loaded);
     if (loaded.operation.attempts.length !== attempts)
       [round, attempts] = [NEW_ROUND, loaded.operation.attempts.length];
     const known = await catalogue.recoveryOf(loaded.operation);
@@ -78,7 +90,7 @@ export async function drive(services: Services, sending: Sending, start: Loaded)
           // An effect is still possible: send nothing, record nothing, and keep looking.
           round = { ...round, held: true };
         } else if (clearance.is === 'stopped') {
-          loaded = await append([clearance.fact]);
+          loaded = await append([await withStateForApprover(services, loaded, clearance.fact)]);
         } else {
           return { loaded, until: clearance.until, behind: clearance.behind };
         }

@@ -1,31 +1,33 @@
 import {
   observeLookup,
   providerIdOf,
-  standing,
+  isOpen,
   suspectRestore,
   SYSTEM,
+  type Access,
   type Operation,
   type OperationFact,
 } from '@outlive/domain';
 import type { KnownAction } from '../catalogue.js';
 import type { Services } from '../services.js';
 import { scopeOf, type Loaded } from '../store/loaded.js';
+import { CONFLICT } from '../store/store.js';
 import { reopenSubject } from '../store/subjects.js';
 
 /** Appends to the operation however it has moved since it was read: evidence is never dropped. */
-export async function recordEvidence(
+export function recordEvidence(
   { store }: Services,
   loaded: Loaded,
   observe: (operation: Operation) => OperationFact[],
 ): Promise<Loaded> {
-  let reopens = false;
-  const recorded = await store.transact(loaded, SYSTEM, ({ operation }) => {
-    const facts = observe(operation);
-    reopens = facts.some(({ type }) => type === 'escalated') && standing(operation).effect !== 'possible';
-    return facts;
+  return store.decide(async (tries) => {
+    const before = tries === 0 ? loaded : await store.load(loaded.operation.id);
+    const facts = observe(before.operation);
+    const draft = store.draft();
+    const recorded = draft.extend(before, facts, SYSTEM);
+    if (facts.some(({ type }) => type === 'escalated')) await reopenSubject(store, draft, recorded.operation);
+    return (await store.commit(draft)) ? recorded : CONFLICT;
   });
-  if (reopens) await reopenSubject(store, recorded.operation);
-  return recorded;
 }
 
 /** `problem` says why the lookup permits no resend; null when it was complete and found nothing. */
@@ -61,7 +63,9 @@ export async function lookUp(
 }
 
 /** Makes an operation that was open in a restored copy count as possibly sent. */
-export async function guardRestore(services: Services, loaded: Loaded, era: number): Promise<Loaded> {
+export async function guardRestore(services: Services, loaded: Loaded, access?: Access): Promise<Loaded> {
+  if (!isOpen(loaded.operation)) return loaded;
+  const { era } = access ?? (await services.access.current());
   if (loaded.operation.era >= era) return loaded;
   const { terms } = await services.catalogue.recoveryOf(loaded.operation);
   return recordEvidence(services, loaded, (operation) => suspectRestore(operation, era, terms, services.runtime.now()));

@@ -109,6 +109,7 @@ export async function admit(engine: Engine, admission: Admission): Promise<{ cre
         authority: 'policy',
         subject,
         state: null,
+        at: draft.at,
       });
       return (await processes.launch(draft, attempt)) ? { created: true, loaded: attempt.loaded } : CONFLICT;
     }

@@ -9,7 +9,7 @@ import {
   type Tip,
 } from '@outlive/domain';
 import type { Draft } from './draft.js';
-import { CONFLICT, type Store } from './store.js';
+import type { Store } from './store.js';
 
 export interface SubjectReading {
   stream: string;
@@ -19,7 +19,7 @@ export interface SubjectReading {
 }
 
 /** The other operations that can still matter on a subject, however long its history. */
-export async function readSubject(store: Store, hash: string, self: string): Promise<SubjectReading> {
+export async function readSubject(store: Store, hash: string, self: string | null): Promise<SubjectReading> {
   const stream = streams.subject(hash);
   let entry = await store.readOne<SubjectFact>(stream);
   const reading: SubjectReading = { stream, tip: entry ?? NO_STREAM, neighbours: [], lastConfirmed: undefined };
@@ -43,16 +43,11 @@ export function takeSubject(draft: Draft, { stream, tip, lastConfirmed }: Subjec
   draft.add(stream, tip, [attempted], SYSTEM);
 }
 
-/** Puts an operation whose effect has become possible again back in the way of later ones. */
-export async function reopenSubject(store: Store, { id, proposal }: Operation): Promise<void> {
+/** Puts an operation whose effect has become possible again back in the way of later ones, unless it still is. */
+export async function reopenSubject(store: Store, draft: Draft, { id, proposal }: Operation): Promise<void> {
   if (proposal.subject === undefined) return;
-  const stream = streams.subject(proposal.subject);
-  await store.decide(async () => {
-    const last = await store.readOne<SubjectFact>(stream);
-    if (last?.data.operation === id) return;
-    const reopened: SubjectFact = { type: 'reopened', data: { operation: id } };
-    const draft = store.draft();
-    draft.add(stream, last ?? NO_STREAM, [reopened], SYSTEM);
-    return (await store.commit(draft)) ? undefined : CONFLICT;
-  });
+  const { stream, tip, neighbours } = await readSubject(store, proposal.subject, null);
+  if (neighbours.some(({ operation }) => operation.id === id)) return;
+  const reopened: SubjectFact = { type: 'reopened', data: { operation: id } };
+  draft.add(stream, tip, [reopened], SYSTEM);
 }
