@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { api } from './api.js';
 import { eventually } from './eventually.js';
 
@@ -10,10 +11,8 @@ export const BIN = process.env.OUTLIVE_TEST_BIN ?? join(__dirname, '../../dist/a
 export interface LaunchOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
-  /** A module for Node to import first. */
+  /** The path of a module for Node to import first. */
   preload?: string;
-  /** A program and its arguments, which must replace itself with the command that follows them. */
-  through?: string[];
   input?: string;
 }
 
@@ -27,9 +26,12 @@ export interface Exit {
 }
 
 /** `outlive` with these arguments, in a process of its own. */
-export function launch(args: string[], { cwd, env, preload, through = [], input }: LaunchOptions = {}) {
-  const [program, ...rest] = [...through, process.execPath, ...(preload ? ['--import', preload] : []), BIN, ...args];
-  const child = spawn(program!, rest, { cwd, env: { ...process.env, OUTLIVE_LOG_LEVEL: 'info', ...env } });
+export function launch(args: string[], { cwd, env, preload, input }: LaunchOptions = {}) {
+  const imports = preload ? ['--import', pathToFileURL(preload).href] : [];
+  const child = spawn(process.execPath, [...imports, BIN, ...args], {
+    cwd,
+    env: { ...process.env, OUTLIVE_LOG_LEVEL: 'info', ...env },
+  });
   const said = { stdout: '', stderr: '', output: '' };
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (chunk: string) => {
