@@ -3,8 +3,6 @@ import { operationId } from '@outlive/domain';
 import { accepted, eventually, journals, LARGE, onStage, sleep, type Server, type Stage } from '../support/index.js';
 import { actions, allowed, approved, inWords, recovering, type Story } from './stories.js';
 
-jest.setTimeout(180_000);
-
 const preload = join(__dirname, 'cut.mjs');
 
 /** One operation for each story under each of its actions. They all die with the same process. */

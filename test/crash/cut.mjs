@@ -1,6 +1,7 @@
 // Imported into `outlive serve` before it starts. It stops each operation dead at its cut point, and once the last has
 // arrived, kills the process then and there. It wraps the engine's one way to the journal, so it works on every journal.
 import { writeSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isMainThread } from 'node:worker_threads';
 import { built } from '../support/built.mjs';
 
@@ -9,10 +10,12 @@ const cuts = new Map(Object.entries(JSON.parse(process.env.OUTLIVE_TEST_CUTS)));
 const stopped = new Set();
 const forever = new Promise(() => {});
 
-function stop(id) {
+async function stop(id, lingering) {
   stopped.add(id);
   writeSync(2, `cut ${id}\n`);
-  if (stopped.size === cuts.size) process.kill(process.pid, 'SIGKILL');
+  if (stopped.size < cuts.size) return forever;
+  if (lingering) await lingering;
+  process.kill(process.pid, 'SIGKILL');
   return forever;
 }
 
@@ -30,7 +33,8 @@ function wrapCommit({ prototype }) {
     const cut = cuts.get(id);
     if (!draft.writes.some(({ events }) => events.some((event) => stepOf(event) === cut?.step)))
       return commit.call(this, draft);
-    if (cut.when === 'before') return stop(id);
+    // A slow commit, so that a send which did not wait for it would reach the provider.
+    if (cut.when === 'before') return stop(id, sleep(500));
     if (cut.when === 'within' && cut.writes >= draft.writes.length) throw new Error('The cut leaves nothing out.');
     // No operations: a dead process hears nothing of its own commit.
     const isCommitted = await commit.call(this, { writes: draft.writes.slice(0, cut.writes), operations: new Map() });
