@@ -22,17 +22,35 @@ export interface KeyHolder extends Principal {
   keySha256: string;
 }
 
-export interface ProviderConfig {
+export type ProviderConfig = HttpProviderConfig | StripeProviderConfig | ForgeProviderConfig;
+
+/** What every provider that is reached over HTTP has. */
+export interface Endpoint {
   name: string;
-  type: 'http';
   url: string;
   /** The credentials as they stand now: a `${file:…}` is read anew when it changes. */
   headers: () => Record<string, string>;
   concurrency: number;
 }
 
+export interface HttpProviderConfig extends Endpoint {
+  type: 'http';
+}
+
+export interface StripeProviderConfig extends Endpoint {
+  type: 'stripe';
+  /** The key moves real money. */
+  live: boolean;
+  /** As it stands now. Without it, webhooks are refused. */
+  webhookSecret?: () => string;
+}
+
+export interface ForgeProviderConfig extends Endpoint {
+  type: 'github' | 'gitea';
+}
+
 /** An action as plain JSON, without credentials. The journal stores it under its hash, so this shape is a format. */
-export interface ActionDefinition {
+export interface ActionDefinition<Contract = ContractDefinition | BuiltInContract> {
   name: string;
   description: string;
   provider: { name: string; type: ProviderConfig['type']; url: string };
@@ -42,7 +60,7 @@ export interface ActionDefinition {
   repeatWindow: number;
   onRepeat: Decision;
   policy: PolicyRule[];
-  contract: ContractDefinition;
+  contract: Contract;
 }
 
 export type Decision = 'allow' | 'require_approval' | 'deny';
@@ -53,13 +71,32 @@ export interface PolicyRule {
   approvalTtl: number;
 }
 
-export interface ContractDefinition {
+/** What every kind of contract has. */
+export interface Timing {
   version: string;
   timeout: number;
   backoff: { min: number; max: number };
   retryFor: number;
   escalateAfter: number;
   pendingFor: number;
+}
+
+export type BuiltInName =
+  | 'stripe.refund'
+  | 'stripe.customer_credit'
+  | 'stripe.customer_credit_reversal'
+  | 'github.merge_pull_request'
+  | 'gitea.merge_pull_request';
+
+/** A contract that is code of Outlive's own. `revision` moves when that code would send or match anything else. */
+export interface BuiltInContract extends Timing {
+  use: BuiltInName;
+  revision: number;
+  keyRetention: number | null;
+  authoritativeAfter: number | null;
+}
+
+export interface ContractDefinition extends Timing {
   request: RequestTemplate;
   idempotency?: { header?: string; value: string; retention: number; replayed?: string };
   response: ResponseRule[];

@@ -1,4 +1,4 @@
 export { openProvider } from './open.js';
 export type * from './provider.js';
 export type { Outcome, RawResponse, Transport } from './transport.js';
-export { termsOf } from './http/http-provider.js';
+export { termsOf } from './terms.js';

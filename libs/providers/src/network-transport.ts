@@ -1,4 +1,4 @@
-import type { ProviderConfig } from '@outlive/config';
+import type { Endpoint } from '@outlive/config';
 import type { Request, Runtime } from '@outlive/domain';
 import { type Dispatcher, Pool } from 'undici';
 import { MAX_BODY_READ, type Outcome, type RawResponse, type Transport } from './transport.js';
@@ -23,7 +23,7 @@ export class NetworkTransport implements Transport {
   private written = 0;
 
   constructor(
-    { url, concurrency }: Pick<ProviderConfig, 'url' | 'concurrency'>,
+    { url, concurrency }: Pick<Endpoint, 'url' | 'concurrency'>,
     private readonly runtime: Runtime,
   ) {
     this.origin = new URL(url).origin;

@@ -23,7 +23,10 @@ export interface Contract {
 }
 
 export interface Provider {
-  /** For a running action, or for one that the journal stored under an earlier configuration. */
-  contract(action: ActionDefinition): Contract;
+  /**
+   * For a running action, or for one that the journal stored under an earlier configuration. Null when that was for
+   * another type of provider, or for a built-in that this version lacks.
+   */
+  contract(action: ActionDefinition): Contract | null;
   close(): Promise<void>;
 }

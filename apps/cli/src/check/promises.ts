@@ -18,7 +18,7 @@ export async function promisesOf(config: Config): Promise<ActionPromise[]> {
     [...config.providers].map(([name, settings]) => [name, openProvider(settings, systemRuntime)]),
   );
   const promises = [...config.actions.values()].flatMap(({ definition }) => {
-    const terms = providers.get(definition.provider.name)?.contract(definition).terms;
+    const terms = providers.get(definition.provider.name)?.contract(definition)?.terms;
     return terms
       ? { name: definition.name, provider: definition.provider.name, guarantee: guaranteeOf(terms), ...inWords(terms) }
       : [];

@@ -19,6 +19,7 @@ import type { Setting } from '../reading/setting.js';
 import type { Action, ActionDefinition, PolicyRule, ProviderConfig } from '../types.js';
 import { checkHeadersAreFree, contract } from './contract.js';
 import { referencesIn } from './request.js';
+import { builtIn } from './use.js';
 import { IN_KEY, IN_OPERATION, IN_POLICY } from './visible.js';
 
 const DAY = 86_400_000;
@@ -66,9 +67,20 @@ const key: Reader<string> = (setting) => {
   return written;
 };
 
+function ownContract(setting: Setting, provider: ProviderConfig): ActionDefinition['contract'] {
+  const result = contract(setting);
+  checkHeadersAreFree(setting, Object.keys(provider.headers()));
+  return result;
+}
+
+/** How these are read depends on the type of the provider. */
+type Deferred = { provider: string; use?: undefined; contract?: undefined };
+const later = (): undefined => undefined;
+
 export function actions(section: Setting, providers: Map<string, ProviderConfig>): Map<string, Action> {
-  const read = object<Omit<ActionDefinition, 'name' | 'provider'> & { provider: string }>({
+  const read = object<Omit<ActionDefinition, 'name' | 'provider' | 'contract'> & Deferred>({
     provider: nameOf('provider', [...providers.keys()]),
+    use: later,
     description: optional((setting) => setting.text().trim(), ''),
     params: optional(schema, { type: 'object' }),
     key: optional(key),
@@ -76,12 +88,18 @@ export function actions(section: Setting, providers: Map<string, ProviderConfig>
     repeatWindow: optional(duration, 7 * DAY),
     onRepeat: optional(decision, 'require_approval' as const),
     policy: list(guardedRule),
-    contract,
+    contract: later,
   });
   return named((setting, name) => {
     const fields = read(setting);
-    const { type, url, headers } = providers.get(fields.provider)!;
-    checkHeadersAreFree(setting.at('contract'), Object.keys(headers()));
-    return compileAction({ ...fields, name, provider: { name: fields.provider, type, url } });
+    const provider = providers.get(fields.provider)!;
+    const brought = builtIn(setting, provider) ?? { contract: ownContract(setting.at('contract'), provider) };
+    return compileAction({
+      ...fields,
+      ...brought,
+      ...(fields.description && { description: fields.description }),
+      name,
+      provider: { name: provider.name, type: provider.type, url: provider.url },
+    });
   })(section);
 }

@@ -42,6 +42,15 @@ const backoff: Reader<ContractDefinition['backoff']> = (setting) => {
   return min <= max ? { min, max } : setting.fail('min must not be over max.');
 };
 
+/** The clocks of every kind of contract. */
+export const timing = (defaultTimeout = 10 * SECOND) => ({
+  timeout: optional(upTo(HOUR, '1h'), defaultTimeout),
+  backoff,
+  retryFor: optional(duration, DAY),
+  escalateAfter: optional(duration, HOUR),
+  pendingFor: optional(duration, 7 * DAY),
+});
+
 const idempotency = object<NonNullable<ContractDefinition['idempotency']>>({
   header: optional((setting) => {
     checkHeaderName(setting, text(setting));
@@ -118,11 +127,7 @@ export const contract: Reader<ContractDefinition> = (setting) => {
   const search = optional(lookup(state.kind === 'map' ? { ...IN_LOOKUP, state: fieldsOf(state) } : IN_LOOKUP));
   const result = object<ContractDefinition>({
     version: optional(text, ''),
-    timeout: optional(upTo(HOUR, '1h'), 10 * SECOND),
-    backoff,
-    retryFor: optional(duration, DAY),
-    escalateAfter: optional(duration, HOUR),
-    pendingFor: optional(duration, 7 * DAY),
+    ...timing(),
     request: request(IN_OPERATION, 'POST'),
     idempotency: optional(idempotency),
     response: nonEmpty(list(responseRule)),

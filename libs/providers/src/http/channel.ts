@@ -1,4 +1,4 @@
-import type { Data, ProviderConfig } from '@outlive/config';
+import type { Data, Endpoint } from '@outlive/config';
 import type { Request, Runtime } from '@outlive/domain';
 import { Scribe } from '../evidence.js';
 import { parseExact } from '../exact-json.js';
@@ -27,7 +27,7 @@ export class Channel {
   private latest: Scribe | null = null;
 
   constructor(
-    readonly config: ProviderConfig,
+    readonly config: Endpoint,
     readonly runtime: Runtime,
     private readonly transport: Transport,
   ) {

@@ -1,26 +1,17 @@
-import type { ActionDefinition, ContractDefinition, ProviderConfig } from '@outlive/config';
-import { Refusal, type Runtime, type Terms } from '@outlive/domain';
-import type { Contract, Provider } from '../provider.js';
-import type { Transport } from '../transport.js';
+import type { ActionDefinition, ContractDefinition } from '@outlive/config';
+import { Refusal } from '@outlive/domain';
+import type { Contract } from '../provider.js';
+import { termsOf } from '../terms.js';
 import { compileAnswer } from './answer.js';
-import { Channel } from './channel.js';
+import type { Channel } from './channel.js';
 import { compileLookup } from './lookup.js';
 import { compilePreflight } from './preflight.js';
 import { compileRequest } from './request.js';
 
-export const termsOf = (contract: ContractDefinition): Terms => ({
-  timeout: contract.timeout,
-  backoff: contract.backoff,
-  retryFor: contract.retryFor,
-  escalateAfter: contract.escalateAfter,
-  pendingFor: contract.pendingFor,
-  keyRetention: contract.idempotency?.retention ?? null,
-  hasLookup: contract.lookup !== undefined,
-  hasPoll: contract.poll !== undefined,
-  authoritativeAfter: contract.lookup?.authoritativeAfter ?? null,
-});
-
-function compileRender({ provider, contract: { request, idempotency } }: ActionDefinition): Contract['render'] {
+function compileRender({
+  provider,
+  contract: { request, idempotency },
+}: ActionDefinition<ContractDefinition>): Contract['render'] {
   const keyHeader = idempotency?.header === undefined ? null : { [idempotency.header]: idempotency.value };
   const render = compileRequest(provider.url, { ...request, headers: { ...request.headers, ...keyHeader } });
   const keyName = idempotency?.header?.toLowerCase();
@@ -39,7 +30,7 @@ function compileRender({ provider, contract: { request, idempotency } }: ActionD
   };
 }
 
-function compileContract(action: ActionDefinition, channel: Channel): Contract {
+function compileContract(action: ActionDefinition<ContractDefinition>, channel: Channel): Contract {
   const { contract, provider } = action;
   const answerOf = compileAnswer(contract);
   const lookup = contract.lookup && compileLookup(action, contract.lookup, channel);
@@ -66,15 +57,6 @@ function compileContract(action: ActionDefinition, channel: Channel): Contract {
   };
 }
 
-export function openHttpProvider(config: ProviderConfig, runtime: Runtime, transport: Transport): Provider {
-  const channel = new Channel(config, runtime, transport);
-  const contracts = new WeakMap<ActionDefinition, Contract>();
-  return {
-    contract(action) {
-      let contract = contracts.get(action);
-      if (!contract) contracts.set(action, (contract = compileContract(action, channel)));
-      return contract;
-    },
-    close: () => transport.close(),
-  };
-}
+/** Null for an action that was stored when its provider was of another type. */
+export const httpContract = ({ contract, ...action }: ActionDefinition, channel: Channel): Contract | null =>
+  'request' in contract ? compileContract({ ...action, contract }, channel) : null;

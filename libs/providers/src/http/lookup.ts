@@ -3,6 +3,7 @@ import {
   asText,
   compileCondition,
   compileExpression,
+  type ContractDefinition,
   type Data,
   type LookupDefinition,
   type Variables,
@@ -56,7 +57,7 @@ function compilePage(lookup: LookupDefinition): (variables: Variables, response:
 }
 
 export function compileLookup(
-  { provider, contract }: ActionDefinition,
+  { provider, contract }: ActionDefinition<ContractDefinition>,
   lookup: LookupDefinition,
   channel: Channel,
 ): (scope: LookupScope) => Promise<Search> {

@@ -2,6 +2,7 @@ import {
   type ActionDefinition,
   compileCondition,
   compileExpression,
+  type ContractDefinition,
   type OperationScope,
   type PreflightDefinition,
 } from '@outlive/config';
@@ -11,7 +12,7 @@ import type { Channel, Response } from './channel.js';
 import { compileRequest } from './request.js';
 
 export function compilePreflight(
-  { provider, contract }: ActionDefinition,
+  { provider, contract }: ActionDefinition<ContractDefinition>,
   preflight: PreflightDefinition,
   channel: Channel,
 ): (scope: OperationScope) => Promise<Preflight> {

@@ -1,0 +1,12 @@
+import type { JsonObject } from '@outlive/domain';
+import type { BuiltInContract } from '../types.js';
+
+/** What `use:` brings to an action. The code that sends and looks up is in libs/providers. */
+export interface BuiltIn {
+  description: string;
+  params: JsonObject;
+  /** Left out where only the provider can name the subject. */
+  subject?: string;
+  /** `timeout` is a default, and so is an `authoritativeAfter` that is not null. */
+  contract: Pick<BuiltInContract, 'revision' | 'version' | 'timeout' | 'keyRetention' | 'authoritativeAfter'>;
+}

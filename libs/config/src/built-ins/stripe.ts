@@ -1,0 +1,70 @@
+import type { JsonObject } from '@outlive/domain';
+import type { BuiltIn } from './built-in.js';
+
+// Stripe may still act on a request that it answered with a 500, and names no deadline. So an empty list proves nothing.
+const contract = {
+  revision: 1,
+  version: '2026-12-16.endive',
+  timeout: 10_000,
+  keyRetention: 86_400_000,
+  authoritativeAfter: null,
+};
+
+const id = (description: string): JsonObject => ({ type: 'string', pattern: '^[\\w-]{1,255}$', description });
+
+const amount = (description: string): JsonObject => ({
+  type: 'integer',
+  minimum: 1,
+  description: `${description}, in the currency's smallest unit, such as cents.`,
+});
+
+const currency = (description: string): JsonObject => ({ type: 'string', pattern: '^[A-Za-z]{3}$', description });
+
+/** The fiftieth pair is Outlive's. */
+const metadata: JsonObject = {
+  type: 'object',
+  maxProperties: 49,
+  propertyNames: { pattern: '^[^\\[\\]]{1,40}$' },
+  additionalProperties: { type: 'string', minLength: 1, maxLength: 500 },
+};
+
+export const refund: BuiltIn = {
+  description: 'Refund a part or all of a Stripe charge. Give either charge or payment_intent.',
+  params: {
+    type: 'object',
+    // Without an amount, Stripe refunds all that is left.
+    required: ['amount'],
+    additionalProperties: false,
+    properties: {
+      charge: id('The id of the charge.'),
+      payment_intent: id('The id of the payment intent, in place of the charge.'),
+      amount: amount('How much to refund'),
+      currency: currency('If given, nothing is refunded unless the charge is in this currency.'),
+      reason: { type: 'string', enum: ['duplicate', 'fraudulent', 'requested_by_customer'] },
+      metadata,
+    },
+  },
+  contract,
+};
+
+/** Stripe's credits are negative. Here the amount is positive, so that a policy's `amount <= 5000` bounds it. */
+const balanceChange = (description: string): BuiltIn => ({
+  description,
+  params: {
+    type: 'object',
+    required: ['customer', 'amount', 'currency'],
+    additionalProperties: false,
+    properties: {
+      customer: id('The id of the customer.'),
+      amount: amount('The size of the credit, as a positive number'),
+      currency: currency('The three-letter code, such as usd.'),
+      description: { type: 'string', minLength: 1, maxLength: 350 },
+      metadata,
+    },
+  },
+  subject: 'stripe/customer/{{ params.customer }}',
+  contract,
+});
+
+export const customerCredit = balanceChange("Credit a Stripe customer's balance, which lowers their next invoices.");
+export const customerCreditReversal = balanceChange('Take a credit back from a Stripe customer, with an equal debit.');

@@ -1,0 +1,54 @@
+import type { BuiltIn } from '../built-ins/built-in.js';
+import { giteaMerge, githubMerge } from '../built-ins/forge.js';
+import { customerCredit, customerCreditReversal, refund } from '../built-ins/stripe.js';
+import { duration, object, oneOf, optional, type Reader } from '../reading/readers.js';
+import type { Setting } from '../reading/setting.js';
+import type { ActionDefinition, BuiltInContract, BuiltInName, ProviderConfig } from '../types.js';
+import { timing } from './contract.js';
+
+const BUILT_INS: Record<BuiltInName, BuiltIn> = {
+  'stripe.refund': refund,
+  'stripe.customer_credit': customerCredit,
+  'stripe.customer_credit_reversal': customerCreditReversal,
+  'github.merge_pull_request': githubMerge,
+  'gitea.merge_pull_request': giteaMerge,
+};
+const NAMES = Object.keys(BUILT_INS) as BuiltInName[];
+
+const namesFor = (type: string): BuiltInName[] => NAMES.filter((name) => name.startsWith(`${type}.`));
+
+/** A built-in's `contract` takes only its clocks. */
+function contractOf(setting: Setting, use: BuiltInName): BuiltInContract {
+  const pinned = BUILT_INS[use].contract;
+  const clocks: Record<string, Reader<unknown>> = {
+    ...timing(pinned.timeout),
+    ...(pinned.authoritativeAfter !== null && { authoritativeAfter: optional(duration, pinned.authoritativeAfter) }),
+  };
+  const given = setting.kind === 'absent' ? {} : object<Record<string, unknown>>(clocks)(setting);
+  const defaults = Object.entries(clocks).map(([key, read]) => [key, read(setting.absent(key))]);
+  return { use, ...pinned, ...Object.fromEntries(defaults), ...given } as BuiltInContract;
+}
+
+type Brought = Pick<ActionDefinition, 'description' | 'params' | 'subject' | 'contract'>;
+
+/** What the action's `use` brings. Null when it has none, and its provider needs none. */
+export function builtIn(action: Setting, { name, type }: ProviderConfig): Brought | null {
+  const setting = action.at('use');
+  const offered = namesFor(type);
+  if (setting.kind === 'absent') {
+    if (offered.length === 0) return null;
+    setting.fail(
+      `this is required on a ${type} provider: one of ${offered.join(', ')}. For a contract of your own, add a provider of type http.`,
+    );
+  }
+  const use = oneOf(NAMES)(setting);
+  if (!offered.includes(use)) {
+    setting.fail(`this needs a provider of type ${use.split('.')[0]}, and "${name}" is of type ${type}.`);
+  }
+  for (const key of ['params', 'subject']) {
+    if (action.at(key).kind !== 'absent')
+      action.at(key).fail(`${use} brings its own. Narrow the action in its policy.`);
+  }
+  const { description, params, subject } = BUILT_INS[use];
+  return { description, params, ...(subject && { subject }), contract: contractOf(action.at('contract'), use) };
+}
