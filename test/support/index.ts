@@ -4,5 +4,6 @@ export * from './command.js';
 export * from './config.js';
 export * from './eventually.js';
 export * from './journals.js';
+export * from './openid.js';
 export * from './ports.js';
 export * from './scene.js';

@@ -8,6 +8,7 @@ import { Gate } from './http/gate.js';
 import { OpenApiController } from './openapi/openapi.controller.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PausesController } from './pauses/pauses.controller.js';
+import { SignInController } from './sign-in/sign-in.controller.js';
 
 /** What `startServer` builds, and any controller or handler may ask for by its class. */
 export interface Parts {
@@ -19,7 +20,7 @@ export interface Parts {
 /** Each feature is a folder: a module if it has handlers of its own, else only a controller. */
 @Module({
   imports: [CqrsModule.forRoot(), OperationsModule],
-  controllers: [ActionsController, PausesController, HealthController, OpenApiController],
+  controllers: [ActionsController, PausesController, SignInController, HealthController, OpenApiController],
   providers: engineHandlers,
 })
 export class AppModule {

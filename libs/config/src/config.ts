@@ -6,6 +6,7 @@ import { readDocument, type Setting } from './reading/setting.js';
 import type { Surroundings } from './reading/substitution.js';
 import { actions } from './sections/actions.js';
 import { DEFAULT_LISTEN, listen } from './sections/listen.js';
+import { oidc } from './sections/oidc.js';
 import { principals } from './sections/principals.js';
 import { providers } from './sections/providers.js';
 import { sandbox } from './sections/sandbox.js';
@@ -30,6 +31,7 @@ const config: Reader<Config> = (root: Setting) => {
     clockSkew: optional(duration, 1000),
     stallAfter: optional(positiveDuration, 600_000),
     sandbox,
+    oidc,
     providers: theProviders,
     actions: theActions,
     principals: (setting) => principals(setting, [...theActions().keys()]),

@@ -11,4 +11,5 @@ export {
   type Variables,
 } from './expressions/expression.js';
 export { asText, compileStructure, compileText, splitTemplate } from './expressions/template.js';
+export { isLoopback, isSecure } from './sections/secure-url.js';
 export type * from './types.js';

@@ -1,4 +1,4 @@
-import type { Json, JsonObject, Principal } from '@outlive/domain';
+import type { Json, JsonObject, Principal, Role } from '@outlive/domain';
 
 // Durations are in milliseconds, paths are absolute, and defaults are filled in.
 
@@ -13,8 +13,25 @@ export interface Config {
   /** A pretend provider that `serve` runs beside the server. `ledger` is its file. */
   sandbox?: { listen: Config['listen']; ledger: string };
   principals: KeyHolder[];
+  oidc?: OidcConfig;
   providers: Map<string, ProviderConfig>;
   actions: Map<string, Action>;
+}
+
+export interface OidcConfig {
+  issuer: string;
+  audience: string;
+  algorithms: string[];
+  /** A template over `claims`. */
+  id: string;
+  /** An expression over `claims`. */
+  groups: string;
+  /** Conditions over `claims` and `groups`. */
+  roles: Partial<Record<Role, string>>;
+  /** This, `scope` and `params` are what a browser signs in with. */
+  clientId?: string;
+  scope: string;
+  params: Record<string, string>;
 }
 
 export interface KeyHolder extends Principal {

@@ -1,3 +1,4 @@
+export { NetworkTransport } from './network-transport.js';
 export { openProvider } from './open.js';
 export type * from './provider.js';
 export type { Outcome, RawResponse, Transport } from './transport.js';

@@ -1,0 +1,128 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { parseConfig } from '@outlive/config';
+import { exportJWK, generateKeyPair, SignJWT } from 'jose';
+import { compileClaims } from './claims.js';
+import { Tokens } from './tokens.js';
+
+const MINUTE = 60_000;
+
+function oidcOf(more: object) {
+  const oidc = { issuer: 'https://login.test', audience: 'outlive', roles: { auditor: true }, ...more };
+  const principals = [{ id: 'admin', roles: ['admin'], key: 'key-0123456789abcdef' }];
+  return parseConfig(JSON.stringify({ namespace: 'test', principals, oidc }), { directory: '/', env: {} }).oidc!;
+}
+
+describe('the oidc section', () => {
+  it.each([
+    [{ issuer: 'http://login.test' }, /oidc.issuer: .*https:/],
+    [{ algorithms: ['HS256'] }, /oidc.algorithms\[0\]/],
+    [{ algorithms: ['none'] }, /oidc.algorithms\[0\]/],
+    [{ id: 'email' }, /everyone would have this one id/],
+    [{ roles: {} }, /at least one role/],
+    [{ roles: { aprover: true } }, /unknown key.*approver/],
+  ])('refuses %j', (more, message) => expect(() => oidcOf(more)).toThrow(message));
+});
+
+describe('claims', () => {
+  const principalOf = (claims, more = {}) => compileClaims(oidcOf(more), ['admin'])(claims);
+
+  it('may be nested, and an error in one role leaves the others', () => {
+    const more = { groups: 'claims.realm.roles', roles: { admin: 'claims.root', approver: "'finance' in groups" } };
+    expect(principalOf({ sub: 'a', realm: { roles: 'finance' } }, more)).toEqual({
+      id: 'user:a',
+      roles: ['approver'],
+      actions: null,
+      groups: ['group:finance#member'],
+    });
+  });
+
+  it('never name a set of their choosing', () => {
+    expect(principalOf({ sub: 'team:a#member', groups: ['b#owner'] }, { id: '{{ claims.sub }}' })).toMatchObject({
+      id: 'team:a%23member',
+      groups: ['group:b%23owner#member'],
+    });
+  });
+
+  it.each([
+    [{ sub: 'admin' }, { id: '{{ claims.sub }}' }, /belongs to a principal/],
+    [{ sub: 'outlive' }, { id: '{{ claims.sub }}' }, /belongs to a principal/],
+    [{ sub: '' }, {}, /gives no id/],
+    [{}, {}, /oidc.id cannot be worked out/],
+    [{ sub: 'a', groups: [1] }, {}, /no list of names/],
+    [{ sub: 'a', groups: Array.from({ length: 501 }, String) }, {}, /over 500 groups/],
+  ])('are refused when they name nobody of their own (%#)', (claims, more, message) => {
+    expect(() => principalOf(claims, more)).toThrow(message);
+  });
+});
+
+describe('tokens, as time passes', () => {
+  const server = createServer((request, response) => {
+    if (request.url === '/keys') readings++;
+    response.statusCode = status;
+    response.end(JSON.stringify(request.url === '/keys' ? { keys } : { issuer, jwks_uri: `${issuer}/keys` }));
+  });
+  let issuer: string, keys: object[], status: number, readings: number, passed: number, pair, tokens: Tokens;
+
+  beforeAll(async () => {
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    issuer = `http://127.0.0.1:${(server.address() as any).port}`;
+    pair = await generateKeyPair('ES256');
+  });
+  afterAll(() => void server.close());
+  beforeEach(async () => {
+    [keys, status, readings, passed] = [[{ kid: 'one', ...(await exportJWK(pair.publicKey)) }], 200, 0, 0];
+    tokens = new Tokens(oidcOf({ issuer }), [], {
+      now: () => Date.now() + passed,
+      monotonic: () => performance.now() + passed,
+      after(ms, callback) {
+        const timer = setTimeout(callback, ms);
+        return () => clearTimeout(timer);
+      },
+    } as any);
+  });
+
+  const mint = (sub = 'a', expiry = '1d', kid = 'one') =>
+    new SignJWT({ sub, iss: issuer, aud: 'outlive' })
+      .setProtectedHeader({ alg: 'ES256', kid })
+      .setExpirationTime(expiry)
+      .sign(pair.privateKey);
+
+  it('are remembered, but not past their expiry', async () => {
+    const token = await mint('a', '30s');
+    await tokens.holderOf(token);
+    expect(tokens.holderOf(token)).toMatchObject({ id: 'user:a' });
+    passed = 40_000;
+    await expect(tokens.holderOf(token)).rejects.toThrow(/expired/);
+  });
+
+  it('are remembered a thousand at a time', async () => {
+    const all = await Promise.all(Array.from({ length: 1001 }, (_, n) => mint(`p${n}`)));
+    for (const token of all) await tokens.holderOf(token);
+    expect(tokens.holderOf(all[1]!)).toMatchObject({ id: 'user:p1' });
+    await expect(tokens.holderOf(all[0]!)).resolves.toMatchObject({ id: 'user:p0' });
+  });
+
+  it('stop working when the issuer withdraws their key', async () => {
+    const token = await mint();
+    await tokens.holderOf(token);
+    [keys, passed] = [[], 6 * MINUTE];
+    await expect(tokens.holderOf(token)).rejects.toThrow(/does not publish/);
+  });
+
+  it("outlast an hour of the issuer's outage, and no more", async () => {
+    const token = await mint();
+    await tokens.holderOf(token);
+    [status, passed] = [500, 50 * MINUTE];
+    expect(await tokens.holderOf(token)).toMatchObject({ id: 'user:a' });
+    passed = 61 * MINUTE;
+    await expect(tokens.holderOf(token)).rejects.toMatchObject({ code: 'unavailable' });
+  });
+
+  it('share one reading when their keys are unknown', async () => {
+    await tokens.holderOf(await mint());
+    const strangers = await Promise.all(Array.from({ length: 20 }, (_, n) => mint('a', '1d', `key${n}`)));
+    await Promise.all(strangers.map((token) => expect(tokens.holderOf(token)).rejects.toThrow(/does not publish/)));
+    expect(readings).toBe(2);
+  });
+});

@@ -1,0 +1,111 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { createHash, generateKeyPairSync, randomUUID, sign } from 'node:crypto';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { reservePort, type Defer } from './ports.js';
+
+export const AUDIENCE = 'https://outlive.test';
+export const OTHER_AUDIENCE = 'https://wiki.test';
+const CLIENT_ID = 'dashboard';
+
+/** By `sub`, which is also the name to type into the provider's form. */
+const PEOPLE = {
+  ada: { email: 'ada@outlive.test', groups: ['finance'] },
+  sam: { email: 'sam@outlive.test', groups: ['finance', 'on call'] },
+  guest: { email: 'guest@outlive.test', groups: [] },
+};
+
+const newKey = () => ({ kid: randomUUID(), ...generateKeyPairSync('rsa', { modulusLength: 2048 }) });
+const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString('base64url');
+
+/**
+ * The npm package `oidc-provider`, on loopback. A browser meets a form with the field "Name" and the button "Sign in".
+ * `redirectUris` are where it may be sent back to, so reserve the server's port first.
+ */
+export async function startOpenId(defer: Defer, { redirectUris = [] as string[], people = PEOPLE as object } = {}) {
+  const port = await reservePort(defer);
+  const issuer = `http://127.0.0.1:${port}`;
+  /** For `signIn`, which reads the code from the redirect and does not follow it. */
+  const callback = `${issuer}/callback`;
+  let key = newKey();
+  let child: ChildProcess | null = null;
+
+  async function start() {
+    const settings = {
+      port,
+      people,
+      keys: [{ kid: key.kid, ...key.privateKey.export({ format: 'jwk' }) }],
+      audiences: [AUDIENCE, OTHER_AUDIENCE],
+      clientId: CLIENT_ID,
+      redirectUris: [callback, ...redirectUris],
+    };
+    const started = fork(join(__dirname, 'openid-provider.mjs'), [JSON.stringify(settings)], { silent: true });
+    child = started;
+    let said = '';
+    started.stderr!.on('data', (chunk) => (said += chunk));
+    await new Promise((done, fail) => {
+      started.once('message', done).once('close', () => fail(new Error(`The OpenID provider exited: ${said}`)));
+    });
+  }
+
+  async function stop() {
+    if (child?.kill('SIGKILL')) await once(child, 'close');
+    child = null;
+  }
+
+  /** The authorization code flow with PKCE, as a browser would go through it, given the `oidc` of GET /v1/sign-in. */
+  async function signIn(name: string, { authorizationEndpoint, tokenEndpoint, clientId, scope, params, bearer }: any) {
+    const verifier = randomUUID().repeat(2);
+    const client = { ...params, client_id: clientId, redirect_uri: callback };
+    const challenge = createHash('sha256').update(verifier).digest('base64url');
+    const query = { ...client, scope, response_type: 'code', code_challenge: challenge, code_challenge_method: 'S256' };
+    const cookies: string[] = [];
+    let at = new URL(`${authorizationEndpoint}?${new URLSearchParams(query).toString()}`);
+    while (!at.href.startsWith(callback)) {
+      if (at.pathname.startsWith('/interaction/')) at.searchParams.set('login', name);
+      const page = await fetch(at, { redirect: 'manual', headers: { cookie: cookies.join('; ') } });
+      const text = await page.text();
+      if (!page.headers.has('location')) throw new Error(`Signing in stopped at ${at.href}: ${text}`);
+      cookies.unshift(...page.headers.getSetCookie().map((cookie) => cookie.split(';')[0]!));
+      at = new URL(page.headers.get('location')!, at);
+    }
+    const code = at.searchParams.get('code');
+    const body = new URLSearchParams({ ...client, grant_type: 'authorization_code', code, code_verifier: verifier });
+    const tokens: any = await (await fetch(tokenEndpoint, { method: 'POST', body })).json();
+    if (!tokens[bearer]) throw new Error(`No token came after ${at.href}: ${JSON.stringify(tokens)}`);
+    return tokens[bearer] as string;
+  }
+
+  /** A token under the provider's key, with claims that the provider itself would not give out. */
+  function mint(claims?: object, header?: object): string {
+    const usual = { iss: issuer, aud: AUDIENCE, sub: 'ada', exp: Math.floor(Date.now() / 1000) + 3600, ...PEOPLE.ada };
+    const signed = `${encode({ alg: 'RS256', kid: key.kid, ...header })}.${encode({ ...usual, ...claims })}`;
+    return `${signed}.${sign('sha256', Buffer.from(signed), key.privateKey).toString('base64url')}`;
+  }
+
+  defer(stop);
+  await start();
+  return {
+    issuer,
+    /** The `oidc` section: ada approves, sam also operates, and guest has no role. */
+    config: {
+      issuer,
+      audience: AUDIENCE,
+      clientId: CLIENT_ID,
+      params: { resource: AUDIENCE },
+      roles: { approver: "'finance' in groups", operator: "'on call' in groups" },
+    },
+    start,
+    stop,
+    signIn,
+    mint,
+    /** Begins to sign with a new key, and withdraws the old one. */
+    async rotate() {
+      await stop();
+      key = newKey();
+      await start();
+    },
+  };
+}
+
+export type OpenId = Awaited<ReturnType<typeof startOpenId>>;
