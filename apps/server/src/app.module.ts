@@ -9,6 +9,8 @@ import { OpenApiController } from './openapi/openapi.controller.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PausesController } from './pauses/pauses.controller.js';
 import { SignInController } from './sign-in/sign-in.controller.js';
+import { RelationsController } from './relations/relations.controller.js';
+import { WorkModule } from './work/work.module.js';
 
 /** What `startServer` builds, and any controller or handler may ask for by its class. */
 export interface Parts {
@@ -19,8 +21,15 @@ export interface Parts {
 
 /** Each feature is a folder: a module if it has handlers of its own, else only a controller. */
 @Module({
-  imports: [CqrsModule.forRoot(), OperationsModule],
-  controllers: [ActionsController, PausesController, SignInController, HealthController, OpenApiController],
+  imports: [CqrsModule.forRoot(), OperationsModule, WorkModule],
+  controllers: [
+    ActionsController,
+    PausesController,
+    RelationsController,
+    SignInController,
+    HealthController,
+    OpenApiController,
+  ],
   providers: engineHandlers,
 })
 export class AppModule {

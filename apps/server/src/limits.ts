@@ -8,6 +8,9 @@ export const LIMITS = {
   prose: 4000,
   mapEntries: 32,
   mapValue: 1024,
+  obligations: 1000,
+  /** Of a lease on work. */
+  longestTtl: 7 * 86_400_000,
   waitSeconds: 60,
   defaultPage: 50,
   largestPage: 1000,

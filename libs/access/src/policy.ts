@@ -12,8 +12,25 @@ export function rule(
   isRepeat: boolean,
 ): Ruling {
   const match = action.matchRule(scope, proposer);
-  const base = { actionHash: action.hash, quorum: 1, approvers: null };
-  if (!match.rule) return { ...base, then: 'deny', cause: match.cause, approvalTtl: DEFAULT_APPROVAL_TTL };
-  const ruling: Ruling = { ...base, then: match.rule.then, rule: match.index, approvalTtl: match.rule.approvalTtl };
+  const actionHash = action.hash;
+  if (!match.rule) {
+    return {
+      actionHash,
+      then: 'deny',
+      cause: match.cause,
+      approvalTtl: DEFAULT_APPROVAL_TTL,
+      quorum: 1,
+      approvers: null,
+    };
+  }
+  const { then, approvalTtl, quorum = 1 } = match.rule;
+  const ruling: Ruling = {
+    actionHash,
+    then,
+    rule: match.index,
+    approvalTtl,
+    quorum,
+    approvers: match.approvers ?? null,
+  };
   return isRepeat ? tighten(ruling, action.definition.onRepeat, 'repeat') : ruling;
 }

@@ -1,4 +1,5 @@
 import { canonical, Refusal, sha256 } from '@outlive/domain';
+import { compileBudgets } from './budgets.js';
 import { compileCondition, type Variables } from './expressions/expression.js';
 import { compileText } from './expressions/template.js';
 import { compileParams } from './params.js';
@@ -33,13 +34,28 @@ function compileKey(template: string): Action['deriveKey'] {
   };
 }
 
+function compileApprovers({ approvers }: PolicyRule): (variables: Variables) => PolicyRule['approvers'] {
+  if (!approvers) return () => undefined;
+  const fill = compileText(approvers.object);
+  return (variables) => {
+    const object = fill(variables);
+    if (!object) throw new Error(`\`${approvers.object}\` is empty`);
+    return { relation: approvers.relation, object };
+  };
+}
+
 function compilePolicy(policy: PolicyRule[]): Action['matchRule'] {
-  const rules = policy.map((rule, index) => ({ rule, index, matches: compileCondition(rule.when) }));
+  const rules = policy.map((rule, index) => ({
+    rule,
+    index,
+    matches: compileCondition(rule.when),
+    approversOf: compileApprovers(rule),
+  }));
   return ({ params, operation }, { id, roles }) => {
     const variables = { params, operation, principal: { id, roles } };
-    for (const { rule, index, matches } of rules) {
+    for (const { rule, index, matches, approversOf } of rules) {
       try {
-        if (matches(variables)) return { rule, index };
+        if (matches(variables)) return { rule, index, approvers: approversOf(variables) };
       } catch (error) {
         return { rule: null, cause: `Policy rule ${index + 1} could not be decided: ${(error as Error).message}.` };
       }
@@ -57,5 +73,6 @@ export function compileAction(definition: ActionDefinition): Action {
     deriveKey: key === undefined ? () => null : compileKey(key),
     subject: subject === undefined ? () => null : compileName('subject', subject),
     matchRule: compilePolicy(definition.policy),
+    charges: compileBudgets(definition),
   };
 }

@@ -1,4 +1,4 @@
-import type { Json, JsonObject, Principal, Role } from '@outlive/domain';
+import type { Cap, Json, JsonObject, Principal, Role } from '@outlive/domain';
 
 // Durations are in milliseconds, paths are absolute, and defaults are filled in.
 
@@ -48,6 +48,8 @@ export interface Endpoint {
   /** The credentials as they stand now: a `${file:…}` is read anew when it changes. */
   headers: () => Record<string, string>;
   concurrency: number;
+  /** For each replica. */
+  rateLimit?: { requests: number; per: number };
 }
 
 export interface HttpProviderConfig extends Endpoint {
@@ -77,6 +79,9 @@ export interface ActionDefinition<Contract = ContractDefinition | BuiltInContrac
   repeatWindow: number;
   onRepeat: Decision;
   policy: PolicyRule[];
+  budgets?: Budget[];
+  /** The one action that may name this one's operations as `compensates`. */
+  compensation?: string;
   contract: Contract;
 }
 
@@ -86,6 +91,22 @@ export interface PolicyRule {
   when: string;
   then: Decision;
   approvalTtl: number;
+  /** `object` is a template. */
+  approvers?: { relation: string; object: string };
+  quorum?: number;
+}
+
+/** Without `sum` it counts operations; without `per` there is one budget for the whole action. */
+export interface Budget extends Cap {
+  sum?: string;
+  per?: string;
+}
+
+/** What one operation takes from one budget. Budgets that differ only in their cap share an account. */
+export interface Charge {
+  account: string;
+  amount: number;
+  caps: Cap[];
 }
 
 /** What every kind of contract has. */
@@ -174,6 +195,9 @@ export interface Action {
   subject(scope: OperationScope): string | null;
   /** The first rule that matches. `rule` is null, with the cause, when none does or when one errs. */
   matchRule(scope: OperationScope, principal: Pick<Principal, 'id' | 'roles'>): RuleMatch;
+  /** Null when a budget's expression errs, or its sum is no number from 0 up. */
+  charges(scope: OperationScope, principal: Pick<Principal, 'id' | 'roles'>): Charge[] | null;
 }
 
-export type RuleMatch = { rule: PolicyRule; index: number } | { rule: null; cause: string };
+export type RuleMatch =
+  { rule: PolicyRule; index: number; approvers: PolicyRule['approvers'] } | { rule: null; cause: string };

@@ -1,4 +1,5 @@
 export * from './access.js';
+export * from './budget.js';
 export * from './envelope.js';
 export * from './json.js';
 export * from './operation/authority.js';
@@ -21,3 +22,4 @@ export * from './runtime.js';
 export * from './streams.js';
 export * from './subject.js';
 export * from './terms.js';
+export * from './work.js';

@@ -54,3 +54,9 @@ export function unrelate(access: Access, { user, relation, object }: Relation): 
   const data = { user, relation, object };
   return exists(access, data) ? [{ type: 'unrelated', data }] : [];
 }
+
+export const relationsIn = ({ holders }: Access): Relation[] =>
+  [...holders].flatMap(([set, users]) => {
+    const at = set.lastIndexOf('#');
+    return [...users].map((user) => ({ user, relation: set.slice(at + 1), object: set.slice(0, at) }));
+  });

@@ -24,13 +24,15 @@ export const streams = {
   subject: (hash: string): string => `subject-${hash}`,
   work: (id: string): string => `work-${digest(id)}`,
   action: (hash: string): string => `action-${hash}`,
-  budget: (hash: string): string => `budget-${hash}`,
+  budget: (namespace: string, account: string): string => `budget-${digest(namespace, account)}`,
   access: 'access',
   journal: 'journal',
 } as const;
 
 /** Every stream's name begins with one of these. */
 export const STREAM_PREFIXES = [OPERATION, 'subject-', 'work-', 'action-', 'budget-', 'access', 'journal'] as const;
+
+export const isWorkStream = (stream: string): boolean => stream.startsWith('work-');
 
 export const operationOfStream = (stream: string): string | null =>
   stream.startsWith(OPERATION) ? stream.slice(OPERATION.length) : null;

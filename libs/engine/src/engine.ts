@@ -9,9 +9,11 @@ import { Lanes } from './process/lanes.js';
 import { ProcessManager } from './process/process-manager.js';
 import type { Services } from './services.js';
 import { AccessStream } from './store/access-stream.js';
+import { Budgets } from './store/budgets.js';
 import type { Loaded } from './store/loaded.js';
 import { claimNamespace } from './store/namespace.js';
 import type { Store } from './store/store.js';
+import { Turns } from './turns.js';
 import { Waiters, type Wait } from './waiters.js';
 
 export interface EngineParts {
@@ -35,11 +37,13 @@ export class Engine implements Services {
   readonly replica: string;
   readonly startedAt: number;
   readonly access: AccessStream;
+  readonly budgets: Budgets;
   readonly catalogue: Catalogue;
   readonly directory: Directory;
   readonly lanes: Lanes;
   readonly processes = new ProcessManager(this);
   readonly reader = new OperationReader(this);
+  readonly turns = new Turns();
   private readonly waiters: Waiters;
 
   constructor({ config, store, providers, dueWork, runtime, log, version }: EngineParts) {
@@ -52,9 +56,10 @@ export class Engine implements Services {
     this.replica = runtime.uuid().slice(0, 8);
     this.startedAt = runtime.now();
     this.access = new AccessStream(store);
+    this.budgets = new Budgets(store, runtime, config.namespace);
     this.catalogue = new Catalogue(config.actions, providers, store);
     this.directory = new Directory(config.principals);
-    this.lanes = new Lanes(config.providers);
+    this.lanes = new Lanes(config.providers, runtime);
     this.waiters = new Waiters(store, runtime);
   }
 

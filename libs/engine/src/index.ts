@@ -1,12 +1,20 @@
 import { InterveneHandler } from './commands/intervene.js';
 import { LiftPauseHandler, ListPausesHandler, StartPauseHandler } from './commands/pauses.js';
 import { ProposeHandler } from './commands/propose.js';
+import { ChangeRelationHandler, ListRelationsHandler } from './commands/relations.js';
+import { ChangeLeaseHandler, OpenWorkHandler } from './commands/work.js';
+import { GetApproversHandler, GetPermissionsHandler } from './queries/rights.js';
 import { ListActionsHandler } from './queries/actions.js';
 import { GetEventsHandler, GetOperationHandler } from './queries/operations.js';
 
 export { Intervene, type Intervention } from './commands/intervene.js';
 export { LiftPause, ListPauses, StartPause, type PauseView } from './commands/pauses.js';
 export { Propose } from './commands/propose.js';
+export { ChangeRelation, ListRelations } from './commands/relations.js';
+export { ChangeLease, OpenWork, type LeaseChange } from './commands/work.js';
+export { checkDeploy, type DeployCheck, type DeployFinding } from './deploy-check.js';
+export { GetApprovers, GetPermissions, type Approvers, type Permission } from './queries/rights.js';
+export { loadCharter, loadRuns, loadWork } from './store/work.js';
 export type { DueWork } from './due-work.js';
 export { Engine } from './engine.js';
 export { OperationReader } from './operation-reader.js';
@@ -26,6 +34,12 @@ export const engineHandlers = [
   StartPauseHandler,
   LiftPauseHandler,
   ListPausesHandler,
+  OpenWorkHandler,
+  ChangeLeaseHandler,
+  ChangeRelationHandler,
+  ListRelationsHandler,
+  GetApproversHandler,
+  GetPermissionsHandler,
   ListActionsHandler,
   GetOperationHandler,
   GetEventsHandler,

@@ -1,26 +1,33 @@
 import { rule } from '@outlive/access';
 import {
   allowance,
+  attach,
   compensate,
   denial,
   standing,
   Refusal,
+  streams,
   supersede,
   SYSTEM,
+  type CurrentWork,
   type OperationFact,
   type Proposal,
+  type Tip,
 } from '@outlive/domain';
 import { guardRestore } from './process/evidence.js';
 import type { Services } from './services.js';
 import type { Draft } from './store/draft.js';
 import { scopeOf, type Loaded } from './store/loaded.js';
 import { CONFLICT } from './store/store.js';
+import { isAttached, loadWork } from './store/work.js';
 
 /** Adds to a draft what an operation needs in other streams before it can be authorized. */
 export type Links = (draft: Draft) => void;
 
-interface Linked extends Pick<Proposal, 'supersedes' | 'compensates'> {
+interface Linked extends Pick<Proposal, 'supersedes' | 'compensates' | 'definition'> {
   id: string;
+  /** Unless it has no work, or is attached already. */
+  attachTo?: { current: CurrentWork; tip: Tip; lease: number };
   by: string;
   reason?: string;
 }
@@ -30,6 +37,12 @@ export async function planLinks(services: Services, operation: Linked): Promise<
   const { store } = services;
   const { id, by, supersedes, compensates, reason } = operation;
   const steps: Links[] = [];
+  if (operation.attachTo) {
+    const { current, tip, lease } = operation.attachTo;
+    const facts = attach(current, { ...operation, lease }, services.runtime.now());
+    if (facts instanceof Refusal) return facts;
+    steps.push((draft) => draft.add(streams.work(current.work.id), tip, facts, by));
+  }
   if (supersedes !== undefined) {
     const predecessor = await guardRestore(services, await store.load(supersedes));
     const facts = supersede(predecessor.operation, id, reason);
@@ -55,7 +68,12 @@ export function completeLinks(services: Services, id: string): Promise<{ loaded:
     const before = await guardRestore(services, await store.load(id));
     const { operation } = before;
     if (!operation.unlinked || standing(operation).status !== 'proposed') return { loaded: before, refusal: null };
-    const links = await planLinks(services, { ...operation.proposal, id, by: operation.proposedBy });
+    const { work } = operation.proposal;
+    // Read first: an attachment that comes after this read makes the append fail, and is not made twice.
+    const stored = work && (await loadWork(store, work.id));
+    const attachTo =
+      work && stored && !(await isAttached(store, work, id)) ? { ...stored, lease: work.lease } : undefined;
+    const links = await planLinks(services, { ...operation.proposal, id, by: operation.proposedBy, attachTo });
     const refusal = links instanceof Refusal ? links : null;
     const facts: OperationFact[] = refusal
       ? [{ type: 'cancelled', data: {}, payload: { detail: refusal.message } }]

@@ -5,6 +5,7 @@ import type { Catalogue } from './catalogue.js';
 import type { DueWork } from './due-work.js';
 import type { Lanes } from './process/lanes.js';
 import type { AccessStream } from './store/access-stream.js';
+import type { Budgets } from './store/budgets.js';
 import type { Store } from './store/store.js';
 
 /** What every step and command works with. */
@@ -12,6 +13,7 @@ export interface Services {
   readonly config: Config;
   readonly store: Store;
   readonly access: AccessStream;
+  readonly budgets: Budgets;
   readonly catalogue: Catalogue;
   readonly directory: Directory;
   readonly lanes: Lanes;

@@ -2,7 +2,7 @@ import type { Runtime } from '@outlive/domain';
 import type { Position } from '@outlive/journal';
 import type { Folded } from './folder.js';
 import { rowOf } from './rows.js';
-import type { Checkpoint, ViewStore } from './view-store.js';
+import type { Checkpoint, ViewStore, WorkRow } from './view-store.js';
 
 /** Long enough for most operations to begin and end within one batch, and so be written once. */
 const GATHER_FOR = 50;
@@ -22,6 +22,7 @@ export interface BatcherOptions {
 /** Gathers the next batch while the last is being written. */
 export class Batcher {
   private latest = new Map<string, Folded>();
+  private work: WorkRow[] = [];
   private checkpoint: Checkpoint | null = null;
   private after: Position | null;
   private cancelTimer: (() => void) | null = null;
@@ -34,14 +35,15 @@ export class Batcher {
   }
 
   /** Resolves when there is room for more. */
-  async add(folded: Folded[], checkpoint: Checkpoint): Promise<void> {
+  async add(folded: Folded[], work: WorkRow[], checkpoint: Checkpoint): Promise<void> {
     for (const each of folded) {
       const earlier = this.latest.get(each.operation.id);
       if (earlier?.contextHashes.length) each.contextHashes.push(...earlier.contextHashes);
       this.latest.set(each.operation.id, each);
     }
+    this.work.push(...work);
     this.checkpoint = checkpoint;
-    if (this.latest.size >= MAX_OPERATIONS) await this.flush();
+    if (this.latest.size + this.work.length >= MAX_OPERATIONS) await this.flush();
     else if (this.options.isAwaited(checkpoint.position)) void this.flush();
     else this.cancelTimer ??= this.options.runtime.after(GATHER_FOR, () => void this.flush());
   }
@@ -56,16 +58,17 @@ export class Batcher {
   }
 
   private async write(): Promise<void> {
-    const { after, checkpoint, latest } = this;
+    const { after, checkpoint, latest, work } = this;
     this.cancelTimer?.();
     this.cancelTimer = null;
     this.queued = false;
     this.checkpoint = null;
     this.latest = new Map();
+    this.work = [];
     if (checkpoint === null || this.failed) return;
     try {
       const rows = Array.from(latest.values(), (each) => rowOf(each.operation, each.position, each.contextHashes));
-      if (!(await this.options.views.apply({ after, checkpoint, rows }))) throw new ViewsCleared();
+      if (!(await this.options.views.apply({ after, checkpoint, rows, work }))) throw new ViewsCleared();
       this.after = checkpoint.position;
       this.options.onWritten(checkpoint.position);
     } catch (error) {

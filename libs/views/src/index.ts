@@ -3,3 +3,4 @@ export { ListOperations, ListOperationsHandler, type OperationFilter, type Page 
 export { openViews } from './open.js';
 export { Projector } from './projector.js';
 export type { ViewStore } from './view-store.js';
+export { FindUnsettled, GetHandoff, ListWork, workHandlers, type Handoff, type Run, type WorkSummary } from './work.js';

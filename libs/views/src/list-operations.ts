@@ -3,9 +3,10 @@ import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { mayUse, Refusal, subjectHash, type OperationView, type Principal } from '@outlive/domain';
 import { Engine } from '@outlive/engine';
 import { cursorAt, seqOf } from './cursor.js';
+import { matches } from './matches.js';
 import { Projector } from './projector.js';
 import { hashContext } from './rows.js';
-import type { Match, RowFilter } from './view-store.js';
+import type { RowFilter } from './view-store.js';
 
 const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 1000;
@@ -101,7 +102,7 @@ export class ListOperationsHandler implements IQueryHandler<ListOperations> {
 
     const items: OperationView[] = [];
     let read = 0;
-    for await (const { id, seq } of this.matches(filter, before, limit + 1)) {
+    for await (const { id, seq } of matches(this.projector.views, filter, before, limit + 1)) {
       if (items.length === limit || read - items.length === MAX_DROPPED) return { items, cursor: cursorAt(seq + 1) };
       // Reads of a local journal never wait, so a long page would otherwise hold up every other request.
       if (++read % READS_PER_TURN === 0) await setImmediate();
@@ -109,16 +110,5 @@ export class ListOperationsHandler implements IQueryHandler<ListOperations> {
       if (operation && stillMatches(operation, query.filter)) items.push(operation);
     }
     return { items, cursor: null };
-  }
-
-  private async *matches(filter: RowFilter, before: number | null, chunk: number): AsyncIterable<Match> {
-    for (; ; chunk = MAX_LIMIT) {
-      const found = await this.projector.views.find(filter, before, chunk).catch((error: Error) => {
-        throw new Refusal('unavailable', `The views cannot be read: ${error.message}`);
-      });
-      yield* found;
-      if (found.length < chunk) return;
-      before = found.at(-1)!.seq;
-    }
   }
 }

@@ -1,6 +1,17 @@
-import { canonical, dueAt, providerIdOf, sha256, standing, type Context, type Operation } from '@outlive/domain';
-import type { Position } from '@outlive/journal';
-import type { OperationRow } from './view-store.js';
+import {
+  canonical,
+  decode,
+  dueAt,
+  isWorkStream,
+  providerIdOf,
+  sha256,
+  standing,
+  type Context,
+  type LeaseFact,
+  type Operation,
+} from '@outlive/domain';
+import type { Position, PositionedEvent } from '@outlive/journal';
+import type { OperationRow, WorkRow } from './view-store.js';
 
 /** Values count as text, since that is how a query string gives them. */
 export const hashContext = (context: Context): string[] =>
@@ -28,4 +39,19 @@ export function rowOf(operation: Operation, position: Position, contextHashes: s
     contextHashes,
     position,
   };
+}
+
+export function workRowsOf(events: readonly PositionedEvent[]): WorkRow[] {
+  return events
+    .filter(({ stream, type }) => isWorkStream(stream) && type !== 'attached')
+    .map((event) => {
+      const { work, ended } = decode<LeaseFact>(event).data;
+      return {
+        id: work.id,
+        status: work.status,
+        expiresAt: work.run?.expiresAt ?? null,
+        ended: ended?.ended ?? null,
+        position: event.position,
+      };
+    });
 }

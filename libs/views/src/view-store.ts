@@ -1,4 +1,4 @@
-import type { Next, Reason, Status } from '@outlive/domain';
+import type { Next, Reason, RunEnding, Status, Work } from '@outlive/domain';
 import type { DueWork } from '@outlive/engine';
 import type { Position } from '@outlive/journal';
 
@@ -33,11 +33,30 @@ export interface OperationRow {
   position: Position;
 }
 
+/** Work as one of its events left it. */
+export interface WorkRow {
+  id: string;
+  status: Work['status'];
+  /** When its lease runs out; null while nobody has one. */
+  expiresAt: number | null;
+  /** How the run that this event ended did so. */
+  ended: RunEnding | null;
+  position: Position;
+}
+
+export interface WorkFilter {
+  status?: Work['status'];
+  /** Only open work that nobody holds at this time, and that has no open operation. */
+  readyAt?: number;
+}
+
 /** What the events after `after`, up to `checkpoint`, came to. New operations stand in the order of their proposals. */
 export interface Batch {
   after: Position | null;
   checkpoint: Checkpoint;
   rows: OperationRow[];
+  /** One for each event, in their order. */
+  work: WorkRow[];
 }
 
 /** All conditions that are given must hold. */
@@ -47,6 +66,8 @@ export interface RowFilter {
   proposedBy?: string;
   status?: string;
   next?: string;
+  /** `wait` and `await_person` in one reading, so that what moves between them is not missed. */
+  isOpen?: true;
   reason?: string;
   key?: string;
   subjectHash?: string;
@@ -76,5 +97,9 @@ export interface ViewStore extends DueWork {
   clear(): Promise<void>;
   /** Newest first, from below the `seq` given as `before`. */
   find(filter: RowFilter, before: number | null, limit: number): Promise<Match[]>;
+  /** The same for work, in the order in which it was opened. */
+  findWork(filter: WorkFilter, before: number | null, limit: number): Promise<Match[]>;
+  /** How many runs have ended in each way. */
+  runEndings(): Promise<Partial<Record<RunEnding, number>>>;
   close(): Promise<void>;
 }

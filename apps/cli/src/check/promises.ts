@@ -1,7 +1,6 @@
 import type { Config } from '@outlive/config';
 import { guaranteeOf, type Guarantee, type Terms } from '@outlive/domain';
-import { systemRuntime } from '@outlive/engine';
-import { openProvider } from '@outlive/providers';
+import type { Provider } from '@outlive/providers';
 
 /** An action's guarantee, in plain words. */
 export interface ActionPromise {
@@ -12,19 +11,13 @@ export interface ActionPromise {
   afterLostAnswer: string;
 }
 
-/** Nothing is sent: a provider connects only when it has a request. */
-export async function promisesOf(config: Config): Promise<ActionPromise[]> {
-  const providers = new Map(
-    [...config.providers].map(([name, settings]) => [name, openProvider(settings, systemRuntime)]),
-  );
-  const promises = [...config.actions.values()].flatMap(({ definition }) => {
+export function promisesOf(config: Config, providers: ReadonlyMap<string, Provider>): ActionPromise[] {
+  return [...config.actions.values()].flatMap(({ definition }) => {
     const terms = providers.get(definition.provider.name)?.contract(definition)?.terms;
     return terms
       ? { name: definition.name, provider: definition.provider.name, guarantee: guaranteeOf(terms), ...inWords(terms) }
       : [];
   });
-  await Promise.all([...providers.values()].map((provider) => provider.close()));
-  return promises;
 }
 
 function inWords(terms: Terms): Pick<ActionPromise, 'promise' | 'afterLostAnswer'> {

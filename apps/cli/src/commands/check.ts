@@ -1,26 +1,69 @@
+import type { DeployFinding } from '@outlive/engine';
 import type { Command } from 'commander';
+import { EXIT } from '../exit.js';
 import { configOption, jsonOption, printJson } from '../options.js';
+import { printable } from '../terminal/printable.js';
+import { progressLine } from '../terminal/progress-line.js';
+
+interface Options {
+  config: string;
+  definition?: string;
+  offline?: boolean;
+  json?: boolean;
+}
 
 export function addCheck(program: Command): void {
   program
     .command('check')
-    .description("validate the configuration, and print each action's guarantee")
+    .description("validate the configuration, print each action's guarantee, and try the open operations against it")
     .addOption(configOption())
+    .option('--definition <file>', 'also list the open work that is pinned to another definition than this')
+    .option('--offline', 'check the configuration alone, without opening the journal')
     .addOption(jsonOption())
     .action(check);
 }
 
-async function check(options: { config: string; json?: boolean }): Promise<void> {
-  const [{ loadConfig }, { promisesOf }] = await Promise.all([
-    import('@outlive/config'),
-    import('../check/promises.js'),
-  ]);
+async function check(options: Options): Promise<void> {
+  const [{ loadConfig }, { systemRuntime }, { openProvider }, { promisesOf }, { findingsFor, readDefinition }] =
+    await Promise.all([
+      import('@outlive/config'),
+      import('@outlive/engine'),
+      import('@outlive/providers'),
+      import('../check/promises.js'),
+      import('../check/open-operations.js'),
+    ]);
   const config = loadConfig(options.config);
-  const actions = await promisesOf(config);
-  if (options.json) return printJson({ namespace: config.namespace, actions });
-
-  console.log(`${options.config} is valid, for the namespace ${config.namespace}.`);
-  for (const { name, provider, guarantee, promise, afterLostAnswer } of actions) {
-    console.log(`\n${name} (on ${provider}): ${guarantee}\n  ${promise}\n  ${afterLostAnswer}`);
+  const definition = options.definition === undefined ? undefined : readDefinition(options.definition);
+  // Nothing is sent: a provider connects only when it has a request.
+  const providers = new Map(
+    [...config.providers].map(([name, settings]) => [name, openProvider(settings, systemRuntime)]),
+  );
+  const actions = promisesOf(config, providers);
+  if (!options.json) {
+    console.log(`${options.config} is valid, for the namespace ${config.namespace}.`);
+    for (const { name, provider, guarantee, promise, afterLostAnswer } of actions) {
+      console.log(`\n${name} (on ${provider}): ${guarantee}\n  ${promise}\n  ${afterLostAnswer}`);
+    }
+    console.log();
   }
+
+  const line = progressLine();
+  const findings: DeployFinding[] = [];
+  let [open, found] = [0, 0];
+  const onProgress = (progress: { events: number; open: number }): void => {
+    open = progress.open;
+    line.show(`Read ${progress.events} events, and tried ${open} open operations`);
+  };
+  for await (const finding of options.offline ? [] : findingsFor(config, providers, { definition, onProgress })) {
+    found += 1;
+    line.clear();
+    if (options.json) findings.push(finding);
+    else console.log(printable(`${finding.id}  ${finding.problem}  ${finding.detail}`));
+  }
+  line.clear();
+  await Promise.all([...providers.values()].map((provider) => provider.close()));
+
+  if (options.json) printJson({ namespace: config.namespace, actions, open: options.offline ? null : open, findings });
+  else if (!options.offline) console.log(`Open operations: ${open}. Problems under this configuration: ${found}.`);
+  if (found > 0) process.exitCode = EXIT.foundSomething;
 }

@@ -18,6 +18,15 @@ export class Proposal {
   @Required(is.object, "Checked against the action's schema.")
   params!: JsonObject;
 
+  @Optional(is.name, 'The work that it belongs to. It needs a `lease`.')
+  work?: string;
+
+  @Optional(is.integer(0), "The work's current, unexpired lease.")
+  lease?: number;
+
+  @Optional(is.operationId, 'A confirmed operation that this one undoes.')
+  compensates?: string;
+
   @Optional(is.operationId, 'The latest operation on the same subject, which this one knowingly follows.')
   after?: string;
 

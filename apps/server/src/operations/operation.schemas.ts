@@ -30,6 +30,7 @@ const REASONS: Reason[] = [
   'paused',
   'precondition_failed',
   'outcome_unknown',
+  'over_budget',
   'policy',
 ];
 

@@ -33,6 +33,8 @@ export class OperationsController {
       'subject_conflict',
       'effect_possible',
       'invalid_state',
+      'lease_lost',
+      'definition_mismatch',
       'unknown_action',
       'invalid_params',
     ],

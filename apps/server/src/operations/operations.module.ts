@@ -1,7 +1,12 @@
 import { Module } from '@nestjs/common';
 import { ListOperationsHandler } from '@outlive/views';
+import { BulkController } from './bulk.controller.js';
+import { RightsController } from './rights.controller.js';
 import { InterventionsController } from './interventions.controller.js';
 import { OperationsController } from './operations.controller.js';
 
-@Module({ controllers: [OperationsController, InterventionsController], providers: [ListOperationsHandler] })
+@Module({
+  controllers: [OperationsController, InterventionsController, RightsController, BulkController],
+  providers: [ListOperationsHandler],
+})
 export class OperationsModule {}

@@ -43,6 +43,40 @@ export const object: Rule = {
   problem: (value) => (isObject(value) ? null : 'must be an object'),
 };
 
+export const boolean: Rule = {
+  schema: { type: 'boolean' },
+  fromText: (word) => ({ true: true, false: false })[word.toLowerCase()] ?? word,
+  problem: (value) => (typeof value === 'boolean' ? null : 'must be true or false'),
+};
+
+/** An object with these members and no others; `optional` ones may be left out. */
+export function shaped(required: Record<string, Rule>, optional: Record<string, Rule> = {}): Rule {
+  const rules = new Map(Object.entries({ ...required, ...optional }));
+  const properties = Object.fromEntries(Array.from(rules, ([key, rule]) => [key, rule.schema]));
+  return {
+    schema: { type: 'object', required: Object.keys(required), properties, additionalProperties: false },
+    problem(value) {
+      if (!isObject(value)) return 'must be an object';
+      const stranger = Object.keys(value).find((key) => !rules.has(key));
+      if (stranger !== undefined) return `has the unknown field ${JSON.stringify(stranger.slice(0, 100))}`;
+      for (const [key, rule] of rules) {
+        const problem = value[key] === undefined ? key in required && 'is required' : rule.problem(value[key]);
+        if (problem) return `has a field ${key} that ${problem}`;
+      }
+      return null;
+    },
+  };
+}
+
+export const listOf = (item: Rule, maxItems: number): Rule => ({
+  schema: { type: 'array', items: item.schema, maxItems },
+  problem(value) {
+    if (!Array.isArray(value) || value.length > maxItems) return `must be a list of at most ${maxItems}`;
+    const index = value.findIndex((each) => item.problem(each) !== null);
+    return index < 0 ? null : `item ${index + 1} ${item.problem(value[index])}`;
+  },
+});
+
 export const oneOf = (values: readonly string[]): Rule => ({
   schema: { type: 'string', enum: [...values] },
   problem: (value) => (values.includes(value as string) ? null : `must be one of ${values.join(', ')}`),

@@ -4,6 +4,7 @@ import { compileParams } from '../params.js';
 import {
   duration,
   expression,
+  integer,
   json,
   list,
   named,
@@ -14,9 +15,10 @@ import {
   positiveDuration,
   type Reader,
   template,
+  text,
 } from '../reading/readers.js';
 import type { Setting } from '../reading/setting.js';
-import type { Action, ActionDefinition, PolicyRule, ProviderConfig } from '../types.js';
+import type { Action, ActionDefinition, Budget, PolicyRule, ProviderConfig } from '../types.js';
 import { checkHeadersAreFree, contract } from './contract.js';
 import { referencesIn } from './request.js';
 import { builtIn } from './use.js';
@@ -31,6 +33,15 @@ const policyRule = object<PolicyRule>({
   when: optional(expression(IN_POLICY), 'true'),
   then: decision,
   approvalTtl: optional(positiveDuration, DAY),
+  approvers: optional(object({ relation: text, object: template(IN_POLICY) })),
+  quorum: optional(integer(1, 20)),
+});
+
+const budget = object<Budget>({
+  sum: optional(expression(IN_POLICY)),
+  per: optional(expression(IN_POLICY)),
+  max: integer(0, Number.MAX_SAFE_INTEGER),
+  window: positiveDuration,
 });
 
 /** A `when:` left blank by mistake must not come to allow everything. */
@@ -88,6 +99,8 @@ export function actions(section: Setting, providers: Map<string, ProviderConfig>
     repeatWindow: optional(duration, 7 * DAY),
     onRepeat: optional(decision, 'require_approval' as const),
     policy: list(guardedRule),
+    budgets: optional(list(budget)),
+    compensation: optional((setting) => nameOf('action', [...section.members().keys()])(setting)),
     contract: later,
   });
   return named((setting, name) => {

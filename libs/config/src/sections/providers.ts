@@ -1,4 +1,4 @@
-import { integer, named, object, oneOf, optional, type Reader, text } from '../reading/readers.js';
+import { integer, named, object, oneOf, optional, positiveDuration, type Reader, text } from '../reading/readers.js';
 import type { Setting } from '../reading/setting.js';
 import type {
   Endpoint,
@@ -50,7 +50,12 @@ const secretKey: Reader<() => string> = (setting) =>
     : secret(setting);
 
 /** The keys of every provider that is reached over HTTP. */
-const endpoint = { type: text, url, concurrency: optional(integer(1, 10_000), 64) };
+const endpoint = {
+  type: text,
+  url,
+  concurrency: optional(integer(1, 10_000), 64),
+  rateLimit: optional(object({ requests: integer(1, 1_000_000), per: positiveDuration })),
+};
 
 function http(setting: Setting, name: string): HttpProviderConfig {
   const fields = object({ ...endpoint, headers: optional(liveHeaders, {}) })(setting);

@@ -10,12 +10,16 @@ import {
   resolve,
   retry,
   revoke,
+  type Access,
   type Context,
+  type Operation,
   type OperationFact,
   type OperationView,
   type Principal,
   type Resolution,
+  type Rights,
   type Role,
+  type Ruling,
 } from '@outlive/domain';
 import { Engine } from '../engine.js';
 import { completeLinks } from '../links.js';
@@ -56,16 +60,55 @@ const ROLES_FOR: Record<Intervention['type'], Role[]> = {
 };
 
 /** Throws unless the principal's roles and actions allow it. What an approval further takes is the policy's to say. */
-export function requireRight(
-  principal: Principal,
-  type: Intervention['type'],
-  operation: { proposedBy: string; action: string },
-): void {
-  requireAction(principal, operation.action);
+export function requireRight(principal: Principal, type: Intervention['type'], operation: Operation): void {
+  requireAction(principal, operation.proposal.action);
   const isProposer = principal.id === operation.proposedBy;
   if (!(isProposer && (type === 'revoke' || type === 'cancel'))) requireRole(principal, ...ROLES_FOR[type]);
   if (isProposer && (type === 'approve' || type === 'resolve')) {
     throw new Refusal('forbidden', `Nobody may ${type} an operation that they proposed.`);
+  }
+}
+
+/** The policy that an approval of this operation answers to, and who holds the rights that it asks for. */
+export async function approvalTerms(
+  { catalogue, directory, access }: Engine,
+  loaded: Loaded,
+): Promise<{ ruling: Ruling; rights: Rights; access: Access }> {
+  const { operation } = loaded;
+  const isRepeat = operation.after !== null || operation.blocked?.reason === 'subject_conflict';
+  const ruling = rule(await catalogue.governing(operation), scopeOf(loaded), directory.proposerOf(operation), isRepeat);
+  const current = await access.current();
+  return { ruling, rights: directory.rightsOver(operation, ruling, current), access: current };
+}
+
+/** What the intervention would append. It writes nothing, so it also serves a dry run. */
+export async function decideIntervention(
+  engine: Engine,
+  principal: Principal,
+  intervention: Intervention,
+  loaded: Loaded,
+): Promise<OperationFact[] | Refusal> {
+  const { operation } = loaded;
+  switch (intervention.type) {
+    case 'approve': {
+      const { ruling, rights } = await approvalTerms(engine, loaded);
+      const claims = principal.groups ? { roles: principal.roles, groups: principal.groups } : null;
+      return approve(loaded, { ...intervention, by: principal.id, claims }, ruling, rights, engine.runtime.now());
+    }
+    case 'deny':
+      return deny(operation, intervention.reason);
+    case 'revoke':
+      return revoke(operation, intervention.reason);
+    case 'cancel':
+      return cancel(operation, intervention.reason);
+    case 'retry':
+      return retry(operation, intervention.reason);
+    case 'resolve':
+      return resolve(operation, intervention, momentOf(engine));
+    case 'note':
+      return comment(operation, intervention.text, intervention.context);
+    case 'reconcile':
+      return [];
   }
 }
 
@@ -77,59 +120,23 @@ export class InterveneHandler implements ICommandHandler<Intervene> {
     const { engine } = this;
     return engine.answer(id, wait, async () => {
       let loaded = await engine.store.load(id);
-      const { proposedBy, proposal } = loaded.operation;
-      requireRight(principal, intervention.type, { proposedBy, action: proposal.action });
+      requireRight(principal, intervention.type, loaded.operation);
       loaded = await guardRestore(engine, loaded);
-      if (intervention.type === 'reconcile') return this.reconcile(loaded);
+      if (intervention.type === 'reconcile') return reconcile(engine, loaded);
       if (intervention.type === 'approve' && loaded.operation.unlinked)
         loaded = (await completeLinks(engine, id)).loaded;
-      return engine.store.transact(loaded, principal.id, (latest, now) =>
-        this.decide(principal, intervention, latest, now),
+      loaded = await engine.store.transact(loaded, principal.id, (latest) =>
+        decideIntervention(engine, principal, intervention, latest),
       );
+      if (intervention.type === 'resolve') await engine.budgets.refund(loaded.operation);
+      return loaded;
     });
   }
+}
 
-  private async decide(
-    principal: Principal,
-    intervention: Exclude<Intervention, { type: 'reconcile' }>,
-    loaded: Loaded,
-    now: number,
-  ): Promise<OperationFact[] | Refusal> {
-    const { operation } = loaded;
-    switch (intervention.type) {
-      case 'approve': {
-        const { catalogue, directory, access } = this.engine;
-        const isRepeat = operation.after !== null || operation.blocked?.reason === 'subject_conflict';
-        const ruling = rule(
-          await catalogue.governing(operation),
-          scopeOf(loaded),
-          directory.proposerOf(operation),
-          isRepeat,
-        );
-        const claims = principal.groups ? { roles: principal.roles, groups: principal.groups } : null;
-        const rights = directory.rightsOver(operation, ruling, await access.current());
-        return approve(loaded, { ...intervention, by: principal.id, claims }, ruling, rights, now);
-      }
-      case 'deny':
-        return deny(operation, intervention.reason);
-      case 'revoke':
-        return revoke(operation, intervention.reason);
-      case 'cancel':
-        return cancel(operation, intervention.reason);
-      case 'retry':
-        return retry(operation, intervention.reason);
-      case 'resolve':
-        return resolve(operation, intervention, momentOf(this.engine));
-      case 'note':
-        return comment(operation, intervention.text, intervention.context);
-    }
-  }
-
-  private async reconcile(loaded: Loaded): Promise<Loaded> {
-    const { engine } = this;
-    const known = await engine.catalogue.recoveryOf(loaded.operation);
-    if (!canLookUp(loaded.operation, known.terms)) return loaded;
-    return (await engine.lanes.of(loaded.operation.proposal.provider).within(() => lookUp(engine, loaded, known)))
-      .loaded;
-  }
+/** Looks at the provider now, if the contract has a way to. */
+export async function reconcile(engine: Engine, loaded: Loaded): Promise<Loaded> {
+  const known = await engine.catalogue.recoveryOf(loaded.operation);
+  if (!canLookUp(loaded.operation, known.terms)) return loaded;
+  return (await engine.lanes.of(loaded.operation.proposal.provider).within(() => lookUp(engine, loaded, known))).loaded;
 }

@@ -83,7 +83,13 @@ export class ProposeHandler implements ICommandHandler<Propose> {
   }
 }
 
-function checkShape({ supersedes, reason }: ProposalInput): void {
+function checkShape({ supersedes, reason, work, lease }: ProposalInput): void {
+  if ((work === undefined) !== (lease === undefined)) {
+    throw new Refusal(
+      'invalid_request',
+      'work and lease go together: claim the work, and pass the lease that the claim gave.',
+    );
+  }
   if ((supersedes === undefined) !== (reason === undefined)) {
     throw new Refusal(
       'invalid_request',

@@ -1,6 +1,7 @@
 import { observeAnswer, Refusal, standing, SYSTEM, type Answer, type OperationFact } from '@outlive/domain';
 import { sleep } from '../runtime.js';
 import { momentOf, type Services } from '../services.js';
+import { reserveBudget } from '../store/budgets.js';
 import type { Draft } from '../store/draft.js';
 import type { Loaded } from '../store/loaded.js';
 import { takeSubject } from '../store/subjects.js';
@@ -22,7 +23,7 @@ export interface Attempt {
 
 export function draftAttempt(services: Services, draft: Draft, before: Loaded, cleared: Cleared): Attempt {
   const { runtime, lanes, replica, version } = services;
-  const { running, authority, subject, state } = cleared;
+  const { running, authority, subject, budgets, state } = cleared;
   const { operation } = before;
   const attempt = operation.attempts.length + 1;
   const deadline = cleared.at + running.terms.timeout;
@@ -30,15 +31,25 @@ export function draftAttempt(services: Services, draft: Draft, before: Loaded, c
   const monotonic = runtime.monotonic();
   const remaining = Math.min(running.terms.timeout, deadline - runtime.now());
   const underKey = standing(operation).effect === 'none' ? undefined : true;
+  const charged = budgets.length > 0 ? budgets.map(({ stream }) => stream) : undefined;
   const facts: OperationFact[] = [
     { type: 'leased', data: { replica, epoch: attempt, until: deadline + LEASE_GRACE } },
     {
       type: 'dispatched',
-      data: { attempt, deadline, actionHash: running.action.hash, authority, underKey, outlive: version },
+      data: {
+        attempt,
+        deadline,
+        actionHash: running.action.hash,
+        authority,
+        underKey,
+        budgets: charged,
+        outlive: version,
+      },
       payload: state && { state },
     },
   ];
   lanes.of(operation.proposal.provider).admit(running.terms, draft.at);
+  for (const entry of budgets) reserveBudget(draft, entry, operation.id, attempt);
   if (subject) takeSubject(draft, subject, operation.id);
   return { loaded: draft.extend(before, facts, SYSTEM), cleared, deadline: monotonic + remaining };
 }

@@ -10,6 +10,7 @@ import {
   sameJson,
   standing,
   strictestTerms,
+  tighten,
   type Access,
   type Authority,
   type BlockReason,
@@ -21,6 +22,7 @@ import {
 } from '@outlive/domain';
 import type { RunningAction } from '../catalogue.js';
 import { momentOf, type Services } from '../services.js';
+import type { BudgetEntry } from '../store/budgets.js';
 import { scopeOf, type Loaded } from '../store/loaded.js';
 import { readSubject, type SubjectReading } from '../store/subjects.js';
 
@@ -31,6 +33,7 @@ export interface Cleared {
   scope: OperationScope;
   authority: 'policy' | string[];
   subject: SubjectReading | null;
+  budgets: BudgetEntry[];
   state: JsonObject | null;
   /** When it was all true. The deadline counts from then, so a process that freezes after the checks sends nothing. */
   at: number;
@@ -68,9 +71,11 @@ export function authorityNow(
   history: History,
   access: Access,
   now: number,
+  isOverBudget = false,
 ): Authority {
   const { operation } = history;
-  const ruling = rule(action, scopeOf(history), directory.proposerOf(operation), operation.after !== null);
+  const byPolicy = rule(action, scopeOf(history), directory.proposerOf(operation), operation.after !== null);
+  const ruling = isOverBudget ? tighten(byPolicy, 'require_approval', 'over_budget') : byPolicy;
   return currentAuthority(operation, ruling, directory.rightsOver(operation, ruling, access), now);
 }
 
@@ -120,6 +125,12 @@ export async function clear(
 
   const scope = scopeOf(loaded);
   const { preflight } = running.contract;
+  const lane = lanes.of(proposal.provider);
+  const untilUp = (): Delayed | null => {
+    const now = runtime.now();
+    return lane.readyAt(now) > now ? { is: 'delayed', until: lane.readyAt(now) } : null;
+  };
+  if (preflight || !untilUp()) await lane.pace(preflight ? 2 : 1);
   let state: JsonObject | null = null;
   if (preflight) {
     const found = await preflight.read(scope);
@@ -130,28 +141,40 @@ export async function clear(
     state = found.state;
   }
 
+  const budgets = await services.budgets.weigh(running.action, scope, directory.proposerOf(operation));
+
   // The reads above take time, in which a pause, a lost right or an expiry may have come.
   const latest = await services.access.current();
   if (isPaused(latest, operation) || latest.era > operation.era) return delayed();
   const moment = momentOf(services);
-  authority = authorityNow(directory, running, loaded, latest, moment.now);
+  authority = authorityNow(directory, running, loaded, latest, moment.now, budgets.isOver);
   if (authority.holds === false) return { is: 'stopped', fact: authority.fact };
   const isResend = standing(operation).effect !== 'none';
   if (isResend && !keyCovers(operation, strictestTerms(running.terms, stored), moment)) return delayed();
-  const readyAt = lanes.of(proposal.provider).readyAt(moment.now);
-  if (readyAt > moment.now) return { is: 'delayed', until: readyAt };
-  return { is: 'cleared', running, scope, authority: authority.holds, subject, state, at: moment.now };
+  return (
+    untilUp() ?? {
+      is: 'cleared',
+      running,
+      scope,
+      authority: authority.holds,
+      subject,
+      budgets: budgets.entries,
+      state,
+      at: moment.now,
+    }
+  );
 }
 
 /** An event that asks for a person's approval shows them the world as it is now. */
 export async function withStateForApprover(
-  { catalogue }: Services,
+  { catalogue, lanes }: Services,
   loaded: Loaded,
   fact: OperationFact,
 ): Promise<OperationFact> {
   const preflight = catalogue.running.get(loaded.operation.proposal.action)?.contract.preflight;
   const asks = fact.type === 'revoked' || (fact.type === 'blocked' && fact.data.reason === 'subject_conflict');
   if (!asks || !preflight) return fact;
+  await lanes.of(loaded.operation.proposal.provider).pace();
   const found = await preflight.read(scopeOf(loaded));
   return found.readable ? { ...fact, payload: { ...fact.payload, state: found.state } } : fact;
 }

@@ -16,7 +16,7 @@ import { reopenSubject } from '../store/subjects.js';
 
 /** Appends to the operation however it has moved since it was read: evidence is never dropped. */
 export function recordEvidence(
-  { store }: Services,
+  { store, budgets }: Services,
   loaded: Loaded,
   observe: (operation: Operation) => OperationFact[],
 ): Promise<Loaded> {
@@ -26,7 +26,9 @@ export function recordEvidence(
     const draft = store.draft();
     const recorded = draft.extend(before, facts, SYSTEM);
     if (facts.some(({ type }) => type === 'escalated')) await reopenSubject(store, draft, recorded.operation);
-    return (await store.commit(draft)) ? recorded : CONFLICT;
+    if (!(await store.commit(draft))) return CONFLICT;
+    if (facts.length > 0) await budgets.refund(recorded.operation);
+    return recorded;
   });
 }
 
@@ -39,6 +41,7 @@ export async function lookUp(
   const { operation, details } = loaded;
   if (!contract)
     return { loaded, problem: `The provider ${operation.proposal.provider} is not configured, so it cannot be asked.` };
+  await services.lanes.of(operation.proposal.provider).pace();
   const began = { at: services.runtime.now(), revision: operation.revision, attempts: operation.attempts.length };
   const search = await contract.search({
     ...scopeOf(loaded),

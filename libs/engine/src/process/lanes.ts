@@ -1,5 +1,6 @@
 import type { ProviderConfig } from '@outlive/config';
-import { backoff, Refusal, type Terms } from '@outlive/domain';
+import { backoff, Refusal, type Runtime, type Terms } from '@outlive/domain';
+import { sleep } from '../runtime.js';
 
 /** Beyond this, operations wait in the views, which cost no memory here. */
 const MAX_QUEUED = 1000;
@@ -12,14 +13,42 @@ export class Lane {
   private readonly queue: (() => void)[] = [];
   private outage: { probes: number; probeAt: number } | null = null;
 
-  constructor(private readonly concurrency: number) {}
+  private readonly concurrency: number;
+  /** The time between two requests under the rate limit, and when the next may begin, on the monotonic clock. */
+  private readonly spacing: number;
+  private nextTurn = -Infinity;
+
+  constructor(
+    provider: ProviderConfig | undefined,
+    private readonly runtime: Runtime,
+  ) {
+    this.concurrency = provider?.concurrency ?? DEFAULT_CONCURRENCY;
+    this.spacing = provider?.rateLimit ? provider.rateLimit.per / provider.rateLimit.requests : 0;
+  }
+
+  /** Books requests under the rate limit, and waits for their turn. Only holders of a slot wait here. */
+  async pace(requests = 1): Promise<void> {
+    if (this.spacing === 0) return;
+    const now = this.runtime.monotonic();
+    const turn = Math.max(now, this.nextTurn);
+    this.nextTurn = turn + requests * this.spacing;
+    if (turn > now) await sleep(this.runtime, turn - now);
+  }
+
+  /** A slot and a turn for one attempt, if both are to be had at once. */
+  tryBegin(now: number): boolean {
+    const hasTurn = this.spacing === 0 || this.nextTurn <= this.runtime.monotonic();
+    if (!hasTurn || this.readyAt(now) > now || !this.tryEnter()) return false;
+    void this.pace();
+    return true;
+  }
 
   /** How many more it could take on without a long queue. */
   get room(): number {
     return Math.max(0, Math.min(2 * this.concurrency, MAX_QUEUED) - this.busy - this.queue.length);
   }
 
-  tryEnter(): boolean {
+  private tryEnter(): boolean {
     if (this.busy >= this.concurrency) return false;
     this.busy += 1;
     return true;
@@ -77,15 +106,14 @@ export class Lane {
 export class Lanes {
   private readonly byProvider = new Map<string, Lane>();
 
-  constructor(private readonly providers: ReadonlyMap<string, ProviderConfig>) {}
+  constructor(
+    private readonly providers: ReadonlyMap<string, ProviderConfig>,
+    private readonly runtime: Runtime,
+  ) {}
 
   of(provider: string): Lane {
     let lane = this.byProvider.get(provider);
-    if (!lane)
-      this.byProvider.set(
-        provider,
-        (lane = new Lane(this.providers.get(provider)?.concurrency ?? DEFAULT_CONCURRENCY)),
-      );
+    if (!lane) this.byProvider.set(provider, (lane = new Lane(this.providers.get(provider), this.runtime)));
     return lane;
   }
 }

@@ -66,9 +66,8 @@ export class ProcessManager implements Sending {
 
   /** Takes a slot for a new operation, so that its first attempt can share the proposal's commit. */
   reserve(id: string, provider: string): boolean {
-    const lane = this.services.lanes.of(provider);
-    const now = this.services.runtime.now();
-    if (this.stopping || this.active.has(id) || lane.readyAt(now) > now || !lane.tryEnter()) return false;
+    const { lanes, runtime } = this.services;
+    if (this.stopping || this.active.has(id) || !lanes.of(provider).tryBegin(runtime.now())) return false;
     this.active.set(id, -1);
     return true;
   }

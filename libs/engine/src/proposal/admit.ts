@@ -12,7 +12,9 @@ import {
   streams,
   subjectHash,
   SYSTEM,
+  tighten,
   type Context,
+  type CurrentWork,
   type Definition,
   type JsonObject,
   type Operation,
@@ -26,15 +28,20 @@ import type { Engine } from '../engine.js';
 import { completeLinks, planLinks } from '../links.js';
 import { draftAttempt } from '../process/attempt.js';
 import { isPaused } from '../process/clearance.js';
+import { NO_BUDGETS } from '../store/budgets.js';
 import type { Loaded } from '../store/loaded.js';
 import { accepted, CONFLICT } from '../store/store.js';
 import { readSubject } from '../store/subjects.js';
+import { loadWork } from '../store/work.js';
 import { inherit, leaveNote } from './inherit.js';
 
 export interface ProposalInput {
   action: string;
   key?: string;
   params: JsonObject;
+  work?: string;
+  lease?: number;
+  compensates?: string;
   after?: string;
   supersedes?: string;
   reason?: string;
@@ -51,20 +58,25 @@ export interface Admission {
   request: Request;
 }
 
+interface Admitted {
+  created: boolean;
+  loaded: Loaded;
+}
+
 /** Records a new operation, or hands over the one that already has its identity. */
-export async function admit(engine: Engine, admission: Admission): Promise<{ created: boolean; loaded: Loaded }> {
+export async function admit(engine: Engine, admission: Admission): Promise<Admitted> {
   const { store, catalogue, config, runtime, processes } = engine;
   const { principal, input, running, scope, request } = admission;
   const { id } = scope.operation;
   const { definition } = running.action;
   const subjectText = running.action.subject(scope) ?? undefined;
   const hash = subjectText === undefined ? undefined : subjectHash(config.namespace, subjectText);
-  const ruling = rule(running.action, scope, principal, input.after !== undefined);
+  const byPolicy = rule(running.action, scope, principal, input.after !== undefined);
   if (!catalogue.isStored(running)) await catalogue.ensureStored(running);
   let state: JsonObject | null | undefined;
   let proposedEventId: string | undefined;
 
-  return store.decide(async () => {
+  const round = async (): Promise<Admitted | typeof CONFLICT> => {
     const [existing, access, subject] = await Promise.all([
       store.find(id),
       engine.access.current(),
@@ -73,14 +85,18 @@ export async function admit(engine: Engine, admission: Admission): Promise<{ cre
     if (existing) return resume(engine, admission, existing, proposedEventId);
 
     await checkNamed(engine, admission);
-    const links = accepted(await planLinks(engine, { ...input, id, by: principal.id }));
+    const attachTo =
+      input.work === undefined ? undefined : { ...(await loadWork(store, input.work)), lease: input.lease ?? 0 };
+    const links = accepted(await planLinks(engine, { ...input, id, by: principal.id, attachTo }));
     const neighbours = subject?.neighbours.filter(({ operation }) => operation.id !== input.supersedes) ?? [];
-    const verdict = judgeSubject(neighbours, [input.after], definition.repeatWindow, runtime.now());
+    const verdict = judgeSubject(neighbours, [input.after, input.compensates], definition.repeatWindow, runtime.now());
     if (verdict.is === 'taken') throw await refuseSubject(engine, admission, verdict.by);
+    const budgets = definition.budgets ? await engine.budgets.weigh(running.action, scope, principal) : NO_BUDGETS;
+    const ruling = budgets.isOver ? tighten(byPolicy, 'require_approval', 'over_budget') : byPolicy;
     if (ruling.then === 'require_approval' && state === undefined) state = await stateForApprover(engine, admission);
 
     const draft = store.draft();
-    const data = proposalOf(admission, ruling, hash, access.era);
+    const data = proposalOf(admission, ruling, { subject: hash, era: access.era, work: attachTo?.current });
     const payload = {
       params: input.params,
       request,
@@ -108,20 +124,25 @@ export async function admit(engine: Engine, admission: Admission): Promise<{ cre
         scope,
         authority: 'policy',
         subject,
+        budgets: budgets.entries,
         state: null,
         at: draft.at,
       });
       return (await processes.launch(draft, attempt)) ? { created: true, loaded: attempt.loaded } : CONFLICT;
     }
     return (await store.commit(draft)) ? { created: true, loaded } : CONFLICT;
-  });
+  };
+
+  // Proposals that write one stream would only knock each other out, unless one has to wait for a provider first.
+  const asksProvider = byPolicy.then === 'require_approval' && running.contract.preflight !== null;
+  const shared = definition.budgets ? `budgets ${input.action}` : input.work && `work ${input.work}`;
+  return store.decide(shared && !asksProvider ? () => engine.turns.take(shared, round) : round);
 }
 
 function proposalOf(
   { principal, input, running, scope, request }: Admission,
   ruling: Ruling,
-  subject: string | undefined,
-  era: number,
+  { subject, era, work }: { subject?: string; era: number; work?: CurrentWork },
 ): Proposal {
   return {
     action: input.action,
@@ -134,9 +155,11 @@ function proposalOf(
     signedIn: principal.groups && true,
     asks: ruling.then === 'require_approval' ? (ruling.tightenedBy ?? 'policy') : undefined,
     subject,
-    definition: input.definition,
+    work: work && { id: work.work.id, lease: work.work.lease, revision: work.revision },
+    definition: work?.work.definition ?? input.definition,
     after: input.after,
     supersedes: input.supersedes,
+    compensates: input.compensates,
     era: era || undefined,
   };
 }
@@ -147,7 +170,7 @@ async function resume(
   { principal, input }: Admission,
   existing: Loaded,
   proposedEventId?: string,
-): Promise<{ created: boolean; loaded: Loaded }> {
+): Promise<Admitted> {
   const { id } = existing.operation;
   const created =
     proposedEventId !== undefined && proposedEventId === (await engine.store.readOne(streams.operation(id), 0))?.id;
@@ -160,10 +183,19 @@ async function resume(
   return { created, loaded };
 }
 
-async function checkNamed({ store }: Engine, { principal, input }: Admission): Promise<void> {
+async function checkNamed({ store, catalogue }: Engine, { principal, input }: Admission): Promise<void> {
   if (input.after !== undefined) await store.load(input.after);
   if (input.supersedes !== undefined)
     requireAction(principal, (await store.load(input.supersedes)).operation.proposal.action);
+  if (input.compensates === undefined) return;
+  const { name, compensation } = (await catalogue.governing((await store.load(input.compensates)).operation))
+    .definition;
+  if (compensation !== input.action) {
+    throw new Refusal(
+      'invalid_params',
+      `The action ${name} ${compensation ? `is compensated by ${compensation} alone` : 'declares no compensation'}.`,
+    );
+  }
 }
 
 async function refuseSubject(
@@ -188,6 +220,7 @@ async function refuseSubject(
 async function stateForApprover({ lanes }: Engine, { running, scope }: Admission): Promise<JsonObject | null> {
   const { preflight } = running.contract;
   if (!preflight) return null;
-  const found = await lanes.of(running.action.definition.provider.name).within(() => preflight.read(scope));
+  const lane = lanes.of(running.action.definition.provider.name);
+  const found = await lane.within(() => lane.pace().then(() => preflight.read(scope)));
   return found.readable ? found.state : null;
 }

@@ -1,6 +1,8 @@
-import { noteProposal, Refusal, sameJson, type Noted, type Principal } from '@outlive/domain';
+import { leaseLost, noteProposal, Refusal, sameJson, type Noted, type Principal } from '@outlive/domain';
 import type { Services } from '../services.js';
 import type { Loaded } from '../store/loaded.js';
+import { accepted } from '../store/store.js';
+import { loadWork } from '../store/work.js';
 import type { ProposalInput } from './admit.js';
 
 /** The note only helps a reader, so the answer does not depend on its being written. */
@@ -20,7 +22,9 @@ export async function inherit(
   principal: Principal,
   input: ProposalInput,
 ): Promise<Loaded> {
-  const { params, context } = input;
+  const { params, context, work, lease = 0 } = input;
+  if (work !== undefined)
+    accepted(leaseLost((await loadWork(services.store, work)).current.work, lease, services.runtime.now()));
   const isErased = existing.details.params === null;
   if (isErased || sameJson(existing.details.params, params)) {
     return leaveNote(services, existing, principal.id, {

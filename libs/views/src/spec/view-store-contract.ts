@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { openViews } from '../open.js';
-import type { OperationRow, RowFilter, ViewStore } from '../view-store.js';
+import type { OperationRow, RowFilter, ViewStore, WorkFilter, WorkRow } from '../view-store.js';
 
 const position = (n: number): string => String(n).padStart(16, '0');
 
@@ -25,10 +25,11 @@ const row = (n: number, fields: Partial<OperationRow> = {}): OperationRow => ({
   ...fields,
 });
 
-const batch = (after: number, last: number, rows: OperationRow[]) => ({
+const batch = (after: number, last: number, rows: OperationRow[], work: WorkRow[] = []) => ({
   after: after === 0 ? null : position(after),
   checkpoint: { position: position(last), eventId: `event-${last}`, previous: position(last - 1) },
   rows,
+  work,
 });
 
 function matches(each: OperationRow, { actions, contextHashes = [], from, to, ...columns }: RowFilter): boolean {
@@ -60,6 +61,36 @@ export function viewStoreContract(emptyViews: () => string | Promise<string>): v
     expect(await views.apply(batch(0, 4, [row(1), row(4)]))).toBe(true);
     expect(await ids({ status: 'confirmed' })).toEqual(['op_1']);
     expect(await ids()).toEqual(['op_4', 'op_1']);
+  });
+
+  it('finds work that nobody holds and that waits for nothing, and counts each ending once', async () => {
+    const work = (n: number, id: string, fields: Partial<WorkRow> = {}): WorkRow => ({
+      id,
+      status: 'open',
+      expiresAt: null,
+      ended: null,
+      position: position(n),
+      ...fields,
+    });
+    const found = async (filter: WorkFilter, before: number | null = null) =>
+      (await views.findWork(filter, before, 10)).map(({ id }) => id);
+    const first = [work(1, 'held', { expiresAt: 50, ended: 'expired' }), work(2, 'waits'), work(3, 'done')];
+    const operations = [row(4, { work: 'waits', next: 'await_person' }), row(5, { work: 'held', next: 'continue' })];
+    await other.apply(batch(0, 3, [], first));
+    await views.apply(
+      batch(0, 7, operations, [...first, work(6, 'done', { status: 'closed', ended: 'closed' }), work(7, 'new')]),
+    );
+    expect(await found({})).toEqual(['new', 'done', 'waits', 'held']);
+    expect(await found({}, 3)).toEqual(['waits', 'held']);
+    expect(await found({ status: 'closed' })).toEqual(['done']);
+    expect([await found({ readyAt: 49 }), await found({ readyAt: 50 })]).toEqual([['new'], ['new', 'held']]);
+    expect(await ids({ work: 'waits', next: 'await_person' })).toEqual(['op_4']);
+    expect([
+      await ids({ work: 'waits', isOpen: true }),
+      await ids({ work: 'held', isOpen: true }),
+      await ids({ isOpen: true }),
+    ]).toEqual([['op_4'], [], ['op_4']]);
+    expect(await views.runEndings()).toEqual({ expired: 1, closed: 1 });
   });
 
   it('takes no batch that would leave a gap, and numbers rows as before after being cleared', async () => {

@@ -20,6 +20,8 @@ interface Condition {
 /** How far each index is counted when choosing the one with the fewest entries. */
 const PROBE_LIMIT = 1000;
 
+const OPEN = ['wait', 'await_person'];
+
 const all = (clauses: Clause[]): Clause => ({
   text: clauses.map(({ text }) => text).join(' AND '),
   values: clauses.flatMap(({ values }) => values),
@@ -45,6 +47,16 @@ function conditionsOf(filter: RowFilter): Condition[] {
   const conditions = Object.entries(columns).flatMap(([column, value]) =>
     value === undefined ? [] : [onColumn(column, { text: '= ?', values: [value] })],
   );
+  const nexts = filter.next === undefined ? filter.isOpen && OPEN : [filter.next];
+  if (filter.work !== undefined && nexts) {
+    const among = `IN (${nexts.map(() => '?').join()})`;
+    conditions.unshift({
+      source: 'operations AS found INDEXED BY operations_by_work_and_next',
+      leading: `found.work = ? AND found.next ${among}`,
+      checking: `o.work = ? AND o.next ${among}`,
+      values: [filter.work, ...nexts],
+    });
+  }
   for (const hash of filter.contextHashes ?? []) {
     conditions.push({
       source: 'contexts AS found',
@@ -60,6 +72,7 @@ function conditionsOf(filter: RowFilter): Condition[] {
       'proposed_by = ?': filter.proposedBy,
       'status = ?': filter.status,
       'next = ?': filter.next,
+      'next IN (SELECT value FROM json_each(?))': filter.isOpen && JSON.stringify(OPEN),
       'reason = ?': filter.reason,
     }),
   );

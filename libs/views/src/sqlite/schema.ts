@@ -37,6 +37,7 @@ const TABLES = `
   CREATE INDEX operations_by_key ON operations (key);
   CREATE INDEX operations_by_subject_hash ON operations (subject_hash) WHERE subject_hash IS NOT NULL;
   CREATE INDEX operations_by_work ON operations (work) WHERE work IS NOT NULL;
+  CREATE INDEX operations_by_work_and_next ON operations (work, next) WHERE work IS NOT NULL;
   CREATE INDEX operations_by_provider_id ON operations (provider_id) WHERE provider_id IS NOT NULL;
   CREATE INDEX operations_due ON operations (provider, due_at) WHERE due_at IS NOT NULL;
   CREATE TABLE kinds (
@@ -49,6 +50,17 @@ const TABLES = `
     reason TEXT
   ) STRICT;
   CREATE INDEX kinds_by_value ON kinds (provider, action, proposed_by, status, reason);
+  CREATE TABLE work (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    status TEXT NOT NULL,
+    expires_at INTEGER
+  ) STRICT;
+  CREATE INDEX work_by_status ON work (status);
+  CREATE TABLE run_endings (
+    ended TEXT PRIMARY KEY,
+    runs INTEGER NOT NULL
+  ) STRICT;
   CREATE TABLE contexts (
     hash BLOB NOT NULL,
     seq INTEGER NOT NULL,

@@ -14,6 +14,8 @@ export async function openSqliteViews(url: string): Promise<ViewStore> {
     apply: (batch) => tables.call('apply', JSON.stringify(batch)),
     clear: () => tables.call('clear'),
     find: (filter, before, limit) => tables.call('find', filter, before, limit),
+    findWork: (filter, before, limit) => tables.call('findWork', filter, before, limit),
+    runEndings: () => tables.call('runEndings'),
     dueProviders: (now) => tables.call('dueProviders', now),
     claim: (provider, now, limit, hideUntil) => tables.call('claim', provider, now, limit, hideUntil),
     defer: (id, revision, until) => tables.call('defer', id, revision, until),

@@ -1,8 +1,9 @@
 import { openDatabase, transaction, type Database } from '@outlive/sqlite';
-import type { Batch, Checkpoint, Match, RowFilter } from '../view-store.js';
+import type { Batch, Checkpoint, Match, RowFilter, WorkFilter } from '../view-store.js';
 import { findRows } from './find-rows.js';
 import { SCHEMA, tableNames } from './schema.js';
 import { statementsOf, type Prepare } from './statements.js';
+import { findWork, writeWork } from './work-rows.js';
 import { writeRows } from './write-rows.js';
 
 /** A `ViewStore` that blocks, and so lives in a thread of its own. */
@@ -28,7 +29,7 @@ export class Tables {
 
   /** The batch comes as JSON, which crosses between threads faster than its objects would. */
   apply(json: string): boolean {
-    const { after, checkpoint, rows } = JSON.parse(json) as Batch;
+    const { after, checkpoint, rows, work } = JSON.parse(json) as Batch;
     return this.writing(() => {
       const reached = this.checkpoint()?.position ?? '';
       if (reached < (after ?? '')) return false;
@@ -36,6 +37,10 @@ export class Tables {
       writeRows(
         this.sql,
         rows.filter(({ position }) => position > reached),
+      );
+      writeWork(
+        this.sql,
+        work.filter(({ position }) => position > reached),
       );
       this.sql('REPLACE INTO checkpoint VALUES (1, ?, ?, ?)').run(
         checkpoint.position,
@@ -52,6 +57,15 @@ export class Tables {
 
   find(filter: RowFilter, before: number | null, limit: number): Match[] {
     return findRows(this.sql, filter, before, limit);
+  }
+
+  findWork(filter: WorkFilter, before: number | null, limit: number): Match[] {
+    return findWork(this.sql, filter, before, limit);
+  }
+
+  runEndings(): Record<string, number> {
+    const rows = this.sql<{ ended: string; runs: number }>('SELECT ended, runs FROM run_endings').all();
+    return Object.fromEntries(rows.map(({ ended, runs }) => [ended, runs]));
   }
 
   dueProviders(now: number): string[] {

@@ -1,0 +1,44 @@
+import { existsSync, readFileSync } from 'node:fs';
+import type { Config } from '@outlive/config';
+import { SetupError, type Definition } from '@outlive/domain';
+import {
+  checkDeploy,
+  checkNamespace,
+  Store,
+  systemRuntime,
+  type DeployCheck,
+  type DeployFinding,
+} from '@outlive/engine';
+import { openJournal } from '@outlive/journal';
+import type { Provider } from '@outlive/providers';
+import { parse } from 'yaml';
+
+/** YAML or JSON. Values are taken as they are written, so that the version 1.10 is not read as 1.1. */
+export function readDefinition(file: string): Definition {
+  let value: unknown;
+  try {
+    value = parse(readFileSync(file, 'utf8'), { schema: 'failsafe' });
+  } catch (error) {
+    throw new SetupError(`The definition in ${file} cannot be read: ${(error as Error).message.split('\n')[0]}`);
+  }
+  const isMap = typeof value === 'object' && value !== null && !Array.isArray(value);
+  if (isMap && Object.values(value as object).every((each) => typeof each === 'string')) return value as Definition;
+  throw new SetupError(`${file} must hold a flat map of strings, such as { "model": "m1", "prompt": "sha256:…" }.`);
+}
+
+/** Yields nothing for a journal that does not exist yet, and creates none. */
+export async function* findingsFor(
+  config: Config,
+  providers: ReadonlyMap<string, Provider>,
+  options: Pick<DeployCheck, 'definition' | 'onProgress'>,
+): AsyncGenerator<DeployFinding> {
+  if (config.journal.startsWith('sqlite:') && !existsSync(config.journal.slice('sqlite:'.length))) return;
+  const journal = await openJournal(config.journal, { readOnly: true });
+  try {
+    const store = new Store(journal, systemRuntime);
+    await checkNamespace(store, config.namespace);
+    yield* checkDeploy({ ...options, config, store, providers, now: systemRuntime.now() });
+  } finally {
+    await journal.close();
+  }
+}

@@ -1,0 +1,162 @@
+import { Body, Controller, Get, HttpCode, Param, Post, Put, Query, Req, Res } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { parseDuration } from '@outlive/config';
+import { Refusal, type Principal } from '@outlive/domain';
+import { ChangeLease, OpenWork, type LeaseChange } from '@outlive/engine';
+import { FindUnsettled, GetHandoff, ListWork, type Handoff, type Page, type WorkSummary } from '@outlive/views';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { LIMITS } from '../limits.js';
+import { Documented } from '../openapi/documented.js';
+import { NoFields } from '../validation/field.js';
+import * as is from '../validation/rules.js';
+import { CompensateWork, type Compensations } from './compensate-work.js';
+import { CompensationQuery, Lease, NewWork, Release, Renewal, WorkClaim, WorkQuery } from './work.dtos.js';
+import { compensationsSchema, handoffSchema, workPageSchema } from './work.schemas.js';
+
+@Controller('v1/work')
+export class WorkController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+  ) {}
+
+  @Put(':id')
+  @Documented({
+    id: 'openWork',
+    summary: 'Open a piece of work',
+    description: 'For an `agent`.',
+    answers: { 201: ['It is new.', handoffSchema], 200: ['The same had been opened before.', handoffSchema] },
+    refusals: ['forbidden', 'params_conflict', 'definition_mismatch', 'unknown_action'],
+  })
+  async open(
+    @Param('id') id: string,
+    @Body() body: NewWork,
+    @Query() _: NoFields,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Handoff> {
+    const problem = is.name.problem(id);
+    if (problem) throw new Refusal('invalid_request', `The work's id ${problem}.`);
+    const { principal } = reply.request;
+    const { objective, definition, obligations = [] } = body;
+    const { created } = await this.commands.execute(
+      new OpenWork(principal, id, { objective, definition, obligations }),
+    );
+    reply.code(created ? 201 : 200);
+    return this.queries.execute(new GetHandoff(principal, id));
+  }
+
+  @Get()
+  @Documented({ id: 'listWork', summary: 'List work', answers: { 200: ['Newest first.', workPageSchema] } })
+  list(@Query() { ready, status, cursor, limit = LIMITS.defaultPage }: WorkQuery): Promise<Page<WorkSummary>> {
+    return this.queries.execute(new ListWork({ ready, status, cursor, limit }));
+  }
+
+  @Get(':id')
+  @Documented({
+    id: 'getHandoff',
+    summary: 'Read what a replacement needs to know',
+    answers: { 200: ['The handoff.', handoffSchema] },
+    refusals: ['not_found'],
+  })
+  read(@Param('id') id: string, @Query() _: NoFields, @Req() { principal }: FastifyRequest): Promise<Handoff> {
+    return this.queries.execute(new GetHandoff(principal, id));
+  }
+
+  @Post(':id/claim')
+  @HttpCode(200)
+  @Documented({
+    id: 'claimWork',
+    summary: 'Take the next lease',
+    description: "For an `agent`. From the answer on, the earlier holder's proposals are refused.",
+    answers: { 200: ['It shows every operation that an earlier holder can still get sent.', handoffSchema] },
+    refusals: ['forbidden', 'not_found', 'work_held', 'definition_mismatch', 'invalid_state'],
+  })
+  claim(
+    @Param('id') id: string,
+    @Body() { ttl, ...claim }: WorkClaim,
+    @Query() _: NoFields,
+    @Req() { principal }: FastifyRequest,
+  ): Promise<Handoff> {
+    return this.change(principal, id, { type: 'claim', ...claim, ttl: parseDuration(ttl)! });
+  }
+
+  @Post(':id/renew')
+  @HttpCode(200)
+  @Documented({
+    id: 'renewWork',
+    summary: 'Extend the lease',
+    answers: { 200: ['The handoff.', handoffSchema] },
+    refusals: ['forbidden', 'not_found', 'lease_lost'],
+  })
+  renew(
+    @Param('id') id: string,
+    @Body() { lease, ttl }: Renewal,
+    @Query() _: NoFields,
+    @Req() { principal }: FastifyRequest,
+  ): Promise<Handoff> {
+    return this.change(principal, id, { type: 'renew', lease, ttl: parseDuration(ttl)! });
+  }
+
+  @Post(':id/release')
+  @HttpCode(200)
+  @Documented({
+    id: 'releaseWork',
+    summary: 'End this run, and leave the work open',
+    answers: { 200: ['The handoff.', handoffSchema] },
+    refusals: ['forbidden', 'not_found', 'lease_lost'],
+  })
+  release(
+    @Param('id') id: string,
+    @Body() { lease, reason, context }: Release,
+    @Query() _: NoFields,
+    @Req() { principal }: FastifyRequest,
+  ): Promise<Handoff> {
+    return this.change(principal, id, { type: 'release', lease, reason, context });
+  }
+
+  @Post(':id/close')
+  @HttpCode(200)
+  @Documented({
+    id: 'closeWork',
+    summary: 'End the work for good',
+    description: 'It is refused while one of its operations is open.',
+    answers: { 200: ['The handoff.', handoffSchema] },
+    refusals: ['forbidden', 'not_found', 'lease_lost', 'effect_possible'],
+  })
+  close(
+    @Param('id') id: string,
+    @Body() { lease }: Lease,
+    @Query() _: NoFields,
+    @Req() { principal }: FastifyRequest,
+  ): Promise<Handoff> {
+    return this.change(principal, id, {
+      type: 'close',
+      lease,
+      findUnsettled: () => this.queries.execute(new FindUnsettled(id)),
+    });
+  }
+
+  @Post(':id/compensate')
+  @HttpCode(200)
+  @Documented({
+    id: 'compensateWork',
+    summary: "Undo the work's effects, newest first",
+    description:
+      'For the holder. It proposes each declared compensation, and stops at the first that does not confirm.',
+    answers: { 200: ['How far it got.', compensationsSchema] },
+    refusals: ['forbidden', 'not_found', 'lease_lost', 'effect_possible', 'params_conflict', 'invalid_params'],
+  })
+  compensate(
+    @Param('id') id: string,
+    @Body() { lease }: Lease,
+    @Query() { wait = 30 }: CompensationQuery,
+    @Req() { principal }: FastifyRequest,
+  ): Promise<Compensations> {
+    return this.commands.execute(new CompensateWork(principal, id, lease, wait));
+  }
+
+  private async change(principal: Principal, id: string, change: LeaseChange): Promise<Handoff> {
+    const current = await this.commands.execute(new ChangeLease(principal, id, change));
+    return this.queries.execute(new GetHandoff(principal, id, current));
+  }
+}

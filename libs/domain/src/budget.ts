@@ -1,0 +1,40 @@
+import type { Fact, Recorded } from './envelope.js';
+
+export type BudgetFact =
+  /** Written ahead of every `dispatched`, so a possible effect counts. A later attempt replaces the earlier entry. */
+  | Fact<'reserved', { operation: string; attempt: number; amount: number }>
+  /** Every attempt up to this one is known to have had no effect. */
+  | Fact<'refunded', { operation: string; attempt: number }>;
+
+export interface Cap {
+  max: number;
+  window: number;
+}
+
+/** What one budget's stream holds within its window, folded in place. */
+export class Spending {
+  /** Oldest first. */
+  private readonly entries = new Map<string, { at: number; attempt: number; amount: number }>();
+
+  apply(event: Recorded<BudgetFact>): void {
+    const { operation, attempt } = event.data;
+    if ((this.entries.get(operation)?.attempt ?? 0) > attempt) return;
+    this.entries.delete(operation);
+    if (event.type === 'reserved') this.entries.set(operation, { at: event.at, attempt, amount: event.data.amount });
+  }
+
+  forgetBefore(time: number): void {
+    for (const [operation, { at }] of this.entries) {
+      if (at >= time) return;
+      this.entries.delete(operation);
+    }
+  }
+
+  /** An operation's own earlier attempts do not count against it. */
+  allows(operation: string, amount: number, { max, window }: Cap, now: number): boolean {
+    let total = amount;
+    for (const [other, entry] of this.entries)
+      if (other !== operation && entry.at > now - window) total += entry.amount;
+    return total <= max;
+  }
+}

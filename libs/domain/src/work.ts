@@ -1,0 +1,220 @@
+import type { Fact } from './envelope.js';
+import { sameJson } from './json.js';
+import type { Context, Definition } from './operation/events.js';
+import { Refusal } from './refusal.js';
+
+export const RELEASE_REASONS = ['completed', 'waiting', 'turn_limit', 'activity_timeout', 'error', 'shutdown'] as const;
+export type ReleaseReason = (typeof RELEASE_REASONS)[number];
+export type RunEnding = ReleaseReason | 'expired' | 'reclaimed' | 'closed';
+
+/** Written whole into every event but `attached`, so that no step has to read the work's history. */
+export interface Work {
+  id: string;
+  status: 'open' | 'closed';
+  definition: Definition;
+  /** The latest lease's number; 0 before the first claim. */
+  lease: number;
+  /** That lease, until its end is recorded. It may have expired. */
+  run?: { holder: string; claimedAt: number; expiresAt: number };
+  /** The revision of the latest event that ended a run. */
+  lastEnded?: number;
+}
+
+export interface EndedRun {
+  holder: string;
+  lease: number;
+  definition: Definition;
+  claimedAt: number;
+  endedAt: number;
+  ended: RunEnding;
+  /** The revision of the event that ended the run before it. */
+  previous?: number;
+}
+
+/** What a run's holder said of it. `migration` is why its claim changed the definition. */
+export interface RunNotes {
+  context?: Context;
+  migration?: string;
+}
+
+export interface Obligation {
+  action: string;
+  key: string;
+  description?: string;
+}
+
+export type Opened = Fact<'opened', { work: Work }, { objective: string; obligations: Obligation[] }>;
+
+export type LeaseFact = Fact<
+  'claimed' | 'renewed' | 'released' | 'closed',
+  /** `migratedFrom` is the definition that this claim replaced. */
+  { work: Work; ended?: EndedRun; migratedFrom?: Definition },
+  { run?: RunNotes; endedRun?: RunNotes }
+>;
+
+/** `basis` is the revision of the latest event that holds the work. */
+export type Attached = Fact<'attached', { operation: string; lease: number; basis: number }>;
+
+export type WorkFact = Opened | LeaseFact | Attached;
+
+/** Work as its stream's end shows it. */
+export interface CurrentWork {
+  work: Work;
+  notes: RunNotes | undefined;
+  /** Of the event that `work` came from. */
+  basis: number;
+  /** Of the stream's last event. */
+  revision: number;
+}
+
+export interface Charter {
+  objective: string;
+  definition: Definition;
+  obligations: Obligation[];
+}
+
+export function openWork(
+  existing: Opened | undefined,
+  id: string,
+  { objective, definition, obligations }: Charter,
+): Opened[] | Refusal {
+  const payload = { objective, obligations };
+  if (!existing) return [{ type: 'opened', data: { work: { id, status: 'open', definition, lease: 0 } }, payload }];
+  if (!sameJson(existing.payload, payload)) {
+    return new Refusal('params_conflict', 'This id already names work with another objective or other obligations.');
+  }
+  return mismatch(existing.data.work.definition, definition, 'Claim it with `migrate` to change that.') ?? [];
+}
+
+export const differingFields = (a: Definition, b: Definition): string[] =>
+  [...new Set([...Object.keys(a), ...Object.keys(b)])].filter((name) => a[name] !== b[name]).sort();
+
+function mismatch(pinned: Definition, offered: Definition, advice: string): Refusal | null {
+  const fields = differingFields(pinned, offered);
+  if (fields.length === 0) return null;
+  return new Refusal(
+    'definition_mismatch',
+    `The work is pinned to a definition that differs in ${fields.join(', ')}. ${advice}`,
+  );
+}
+
+export const isHeld = ({ run }: Work, now: number): boolean => run !== undefined && now < run.expiresAt;
+
+/** The current run as it would be recorded if it ended now. */
+export function endOfRun(
+  { run, lease, definition, lastEnded }: Work,
+  reason: RunEnding,
+  now: number,
+): EndedRun | undefined {
+  if (!run) return undefined;
+  const { holder, claimedAt, expiresAt } = run;
+  const ended = now < expiresAt ? reason : 'expired';
+  return { holder, lease, definition, claimedAt, endedAt: Math.min(now, expiresAt), ended, previous: lastEnded };
+}
+
+function withoutRun({ work, revision }: CurrentWork): Work {
+  return work.run ? { ...work, run: undefined, lastEnded: revision + 1 } : work;
+}
+
+/** Null while `lease` is the current one, and has not expired. */
+export function leaseLost(work: Work, lease: number, now: number): Refusal | null {
+  if (lease === work.lease && isHeld(work, now)) return null;
+  const cause =
+    work.status === 'closed'
+      ? 'the work is closed'
+      : lease !== work.lease
+        ? `the latest is ${work.lease}`
+        : `it ${work.run ? 'has expired' : 'was released'}`;
+  return new Refusal(
+    'lease_lost',
+    `Lease ${lease} does not hold: ${cause}. Stop, and claim the work before doing anything more.`,
+  );
+}
+
+export interface Claim {
+  holder: string;
+  definition: Definition;
+  ttl: number;
+  migrate?: { reason: string };
+  context?: Context;
+}
+
+export function claimWork(current: CurrentWork, claim: Claim, now: number): LeaseFact[] | Refusal {
+  const { work } = current;
+  const { holder, definition, ttl, migrate, context } = claim;
+  if (work.status === 'closed') return new Refusal('invalid_state', 'The work is closed.');
+  if (work.run && isHeld(work, now) && work.run.holder !== holder) {
+    return new Refusal(
+      'work_held',
+      `${work.run.holder} holds the work until ${new Date(work.run.expiresAt).toISOString()}.`,
+    );
+  }
+  const refusal = mismatch(
+    work.definition,
+    definition,
+    'To go on under the new one, claim with `migrate` and a reason.',
+  );
+  if (refusal && !migrate) return refusal;
+  const run = { holder, claimedAt: now, expiresAt: now + ttl };
+  const data = {
+    work: { ...withoutRun(current), definition, lease: work.lease + 1, run },
+    ended: endOfRun(work, 'reclaimed', now),
+    migratedFrom: refusal ? work.definition : undefined,
+  };
+  const notes = { context, migration: refusal ? migrate?.reason : undefined };
+  return [{ type: 'claimed', data, payload: { run: notes, endedRun: current.notes } }];
+}
+
+export function renewWork(
+  { work, notes }: CurrentWork,
+  lease: number,
+  ttl: number,
+  now: number,
+): LeaseFact[] | Refusal {
+  const run = work.run && { ...work.run, expiresAt: now + ttl };
+  return (
+    leaseLost(work, lease, now) ?? [{ type: 'renewed', data: { work: { ...work, run } }, payload: { run: notes } }]
+  );
+}
+
+export function releaseWork(
+  current: CurrentWork,
+  { lease, reason, context }: { lease: number; reason: ReleaseReason; context?: Context },
+  now: number,
+): LeaseFact[] | Refusal {
+  const { work } = current;
+  if (lease === work.lease && lease > 0 && !work.run) return [];
+  const data = { work: withoutRun(current), ended: endOfRun(work, reason, now) };
+  const endedRun = { ...current.notes, context: { ...current.notes?.context, ...context } };
+  return leaseLost(work, lease, now) ?? [{ type: 'released', data, payload: { endedRun } }];
+}
+
+/** `unsettled` is one of the work's open operations, if it has any. */
+export function closeWork(
+  current: CurrentWork,
+  lease: number,
+  unsettled: string | null,
+  now: number,
+): LeaseFact[] | Refusal {
+  const { work } = current;
+  if (work.status === 'closed' && lease === work.lease) return [];
+  const refusal = leaseLost(work, lease, now);
+  if (refusal) return refusal;
+  if (unsettled !== null) {
+    const detail = `${unsettled} is still open, so it may yet have an effect. Close the work once it has settled or been cancelled.`;
+    return new Refusal('effect_possible', detail, unsettled);
+  }
+  const data = { work: { ...withoutRun(current), status: 'closed' as const }, ended: endOfRun(work, 'closed', now) };
+  return [{ type: 'closed', data, payload: { endedRun: current.notes } }];
+}
+
+/** Under the work's expected revision, this is what fences an earlier holder. */
+export function attach(
+  { work, basis }: CurrentWork,
+  { id, lease, definition }: { id: string; lease: number; definition?: Definition },
+  now: number,
+): Attached[] | Refusal {
+  const refusal =
+    leaseLost(work, lease, now) ?? mismatch(work.definition, definition ?? work.definition, 'Leave definition out.');
+  return refusal ?? [{ type: 'attached', data: { operation: id, lease, basis } }];
+}
