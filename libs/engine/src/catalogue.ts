@@ -65,7 +65,8 @@ export class Catalogue {
     if (cached) return cached;
     const defined = await this.store.readOne<Defined>(streams.action(hash));
     if (!defined) throw new Error(`The journal lacks the action ${hash}.`);
-    const known = this.bind(compileAction(defined.data));
+    const running = this.running.get(defined.data.name);
+    const known = running?.action.hash === hash ? running : this.bind(compileAction(defined.data));
     if (this.stored.size >= MAX_CACHED) this.stored.clear();
     this.stored.set(hash, known);
     return known;
