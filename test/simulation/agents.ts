@@ -1,0 +1,59 @@
+import { operationId } from '@outlive/domain';
+import { Propose, type ProposalInput } from '@outlive/engine';
+import type { Cluster } from './cluster.js';
+import { AMOUNTS, NAMESPACE } from './configuration.js';
+import type { Case, Witness } from './witness.js';
+import type { World } from './world.js';
+
+const { small, large, forbidden } = AMOUNTS;
+
+/** Agents that propose, race each other, repeat themselves and change their minds. */
+export class Agents {
+  private keys = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly cluster: Cluster,
+    private readonly witness: Witness,
+  ) {
+    const { chance, scenario } = world;
+    for (let count = 0; count < scenario.intents; count++) {
+      const account = chance.of(0.9) ? 'a1' : 'a2';
+      const amount = chance.of(0.03) ? forbidden : chance.pick([small, small, large]);
+      world.after(30 + chance.delay(3000), () => this.propose({ params: { account, amount } }));
+    }
+  }
+
+  supersede({ id, params }: Case): void {
+    const amount = this.world.chance.pick([small, small, large]);
+    this.propose({ params: { ...params, amount }, supersedes: id, reason: 'another amount' });
+  }
+
+  /** A replacement that has lost its memory, and may now want something else under the same key. */
+  repeat({ key, params }: Case): void {
+    this.propose({ key, params: { ...params, amount: this.world.chance.pick([params.amount, small + 1]) } });
+  }
+
+  private propose(wish: Partial<ProposalInput>): void {
+    const { world, witness } = this;
+    const input = { action: 'credit', key: `op${++this.keys}`, ...wish } as ProposalInput;
+    const id = operationId(NAMESPACE, input.action, input.key);
+    if (!witness.askedAt.has(id)) witness.askedAt.set(id, world.step);
+    const wait = { seconds: world.chance.pick([0, 0, 0, 2]), untilSettled: false };
+    this.cluster.call({
+      by: world.chance.pick(['agent:a', 'agent:b']),
+      what: world.say && `propose ${JSON.stringify(input)}`,
+      command: (principal) => new Propose(principal, input, wait),
+      onResult: ({ created, operation }) => {
+        witness.acknowledged(operation, 'proposed');
+        if (!created) world.reached.add('operation inherited');
+        if (witness.cases.get(id)?.params.amount !== input.params.amount) {
+          world.fail(`${input.key} was acknowledged with other params than the journal holds`);
+        }
+      },
+      onRefusal: ({ code, conflictsWith }) => {
+        if (code === 'subject_conflict' && !input.after) this.propose({ ...input, after: conflictsWith });
+      },
+    });
+  }
+}

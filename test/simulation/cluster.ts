@@ -1,0 +1,161 @@
+import 'reflect-metadata';
+import type { Command } from '@nestjs/cqrs';
+import type { Config } from '@outlive/config';
+import { canonical, Refusal, SetupError, type Log, type Principal, type Runtime } from '@outlive/domain';
+import { Engine, engineHandlers, Store } from '@outlive/engine';
+import { openProvider, type Contract, type Provider, type Transport } from '@outlive/providers';
+import { configurationOf, type Release } from './configuration.js';
+import { Host } from './host.js';
+import type { VirtualJournal } from './journal.js';
+import type { VirtualNetwork } from './network.js';
+import type { VirtualViews } from './views.js';
+import type { World } from './world.js';
+
+const HANDLERS = new Map<unknown, any>(
+  engineHandlers.map((handler) => [Reflect.getMetadata('__commandHandler__', handler), handler]),
+);
+
+let network: VirtualNetwork;
+let providers: Map<string, Provider> | undefined;
+
+/** Compiling a contract takes longer than a run, so all share one provider, which serves whichever host is running. */
+function sharedProviders(config: Config): Map<string, Provider> {
+  const runtime = { now: () => Host.current.now(), monotonic: () => Host.current.monotonic() } as Runtime;
+  const transport: Transport = {
+    exchange: (request, deadline) => network.exchange(Host.current, request, deadline),
+    close: () => Promise.resolve(),
+  };
+  const provider = openProvider(config.providers.get('billing'), runtime, transport);
+  const compiled = new Map<string, Contract>();
+  const texts = new WeakMap<object, string>();
+  const contract: Provider['contract'] = (action) => {
+    if (!texts.has(action)) texts.set(action, canonical(action.contract));
+    const text = texts.get(action);
+    if (!compiled.has(text)) compiled.set(text, provider.contract(action));
+    return compiled.get(text);
+  };
+  return new Map([['billing', { contract, close: () => provider.close() }]]);
+}
+
+interface Replica {
+  host: Host;
+  engine: Engine;
+}
+
+export interface Call<Result> {
+  by: string;
+  /** For the story. */
+  what: string;
+  command: (principal: Principal) => Command<Result>;
+  onResult?: (result: Result) => void;
+  onRefusal?: (refusal: Refusal) => void;
+}
+
+/** The real engines, a supervisor that restarts them, and a load balancer. */
+export class Cluster {
+  private serving: Replica[] = [];
+  private started = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly parts: { journal: VirtualJournal; views: VirtualViews; network: VirtualNetwork },
+  ) {
+    network = parts.network;
+    const { chance, scenario } = world;
+    for (let count = 0; count < scenario.replicas; count++) {
+      this.start(count === 0 ? scenario.releases[0] : chance.pick(scenario.releases));
+    }
+    if (scenario.releases.length > 1 || chance.of(0.1)) world.after(chance.delay(8000) + 50, () => this.deploy());
+  }
+
+  notice(changes: Parameters<Engine['notice']>[0]): void {
+    if (changes.every(({ next }) => next === 'wait')) return;
+    for (const { host, engine } of this.serving) host.after(1, () => engine.notice(changes));
+  }
+
+  /** Sends a call to any replica. It may come late, or twice, and is repeated while the answer is 503. */
+  call<Result>(call: Call<Result>, tries = 3): void {
+    const { world } = this;
+    const { chance } = world;
+    const delay = (): number => (world.suffers('call arrives late') ? chance.between(0, 12_000) : chance.between(0, 9));
+    world.after(delay(), () => this.route(call, tries));
+    if (world.suffers('call repeated')) world.after(delay(), () => this.route(call, 1));
+  }
+
+  private route<Result>(call: Call<Result>, tries: number): void {
+    const { world } = this;
+    if (this.serving.length === 0) return void world.after(300, () => this.route(call, tries));
+    const { host, engine } = world.chance.pick(this.serving);
+    const principal = engine.config.principals.find(({ id }) => id === call.by);
+    if (!principal) return;
+    const answered = (result: Result): void => {
+      world.say?.(call.by, `is answered: ${call.what}`);
+      call.onResult?.(result);
+    };
+    const refused = (error: unknown): void => {
+      if (!(error instanceof Refusal)) throw error;
+      world.say?.(call.by, `is refused (${error.code}): ${call.what}`);
+      world.reached.add(`refused: ${error.code}`);
+      if (error.code !== 'unavailable') call.onRefusal?.(error);
+      else if (tries > 1) world.after(world.chance.delay(3000), () => this.route(call, tries - 1));
+    };
+    host.deliver(0, () => {
+      world.say?.(call.by, `asks ${host.name}: ${call.what}`);
+      const command = call.command(principal);
+      const Handler = HANDLERS.get(command.constructor);
+      new Handler(engine)
+        .execute(command)
+        .then(answered, refused)
+        .catch((error: Error) => world.fail(`"${call.what}" threw ${error.stack}`));
+    });
+  }
+
+  private start(release: Release): void {
+    const { world } = this;
+    const { chance, scenario } = world;
+    const host: Host = new Host(world, `replica ${++this.started}`, release, () => {
+      this.withdraw(host);
+      world.after(chance.delay(4000), () => this.start(chance.pick(scenario.releases)));
+    });
+    const config = configurationOf(scenario.setup, release);
+    host.deliver(0, () => {
+      const engine = new Engine({
+        config,
+        store: new Store(this.parts.journal.connect(host), host),
+        providers: (providers ??= sharedProviders(config)),
+        dueWork: this.parts.views.connect(host),
+        runtime: host,
+        log: this.logOf(host),
+        version: 'simulated',
+      });
+      engine.start().then(
+        () => this.serving.push({ host, engine }),
+        (error: Error) => {
+          if (error instanceof SetupError || error instanceof Refusal) host.die('cannot reach the journal, and exits');
+          else world.fail(`${host.name} did not start: ${error.stack}`);
+        },
+      );
+    });
+  }
+
+  /** Stops one replica as SIGTERM does. */
+  private deploy(): void {
+    if (this.serving.length === 0) return;
+    const { host, engine } = this.world.chance.pick(this.serving);
+    this.withdraw(host);
+    this.world.reached.add('graceful stop');
+    host.deliver(0, () => void engine.stop().then(() => host.die('has stopped')));
+  }
+
+  private withdraw(host: Host): void {
+    this.serving = this.serving.filter((replica) => replica.host !== host);
+  }
+
+  /** The engine logs what it throws in the background. Anything but a refusal is a fault of its own. */
+  private logOf({ name }: Host): Log {
+    const check = ({ err }: { err?: Error }): void => {
+      if (err && !(err instanceof Refusal)) this.world.fail(`${name} threw ${err.stack}`);
+    };
+    return { debug: check, info: check, warn: check, error: check };
+  }
+}

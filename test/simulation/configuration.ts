@@ -1,0 +1,127 @@
+import { parseConfig, type Config } from '@outlive/config';
+
+export const NAMESPACE = 'simulation';
+export const PROVIDER_URL = 'http://billing.invalid';
+export const CLOCK_SKEW = 500;
+export const TIMEOUT = 1000;
+export const KEY_RETENTION = 10_000;
+export const AUTHORITATIVE_AFTER = 3000;
+export const APPROVAL_TTL = 8000;
+
+export const CONTRACTS = {
+  'key only': { key: true, lookup: false, authoritative: false },
+  'key and lookup': { key: true, lookup: true, authoritative: false },
+  'key and authoritative lookup': { key: true, lookup: true, authoritative: true },
+  'authoritative lookup': { key: false, lookup: true, authoritative: true },
+  'lookup only': { key: false, lookup: true, authoritative: false },
+  neither: { key: false, lookup: false, authoritative: false },
+};
+
+export interface Setup {
+  contract: keyof typeof CONTRACTS;
+  /** `guarded`: a repeat must name the earlier operation. `queued`: it only waits for it. */
+  subject: 'none' | 'guarded' | 'queued';
+  preflight: boolean;
+}
+
+/** What a deploy may change while operations are open. */
+export const RELEASES = [
+  'first',
+  'stricter policy',
+  'other bytes',
+  'approver removed',
+  'lookup removed',
+  'action removed',
+] as const;
+export type Release = (typeof RELEASES)[number];
+
+export const AMOUNTS = { small: 10, large: 100, forbidden: 1000 };
+
+/** The largest amounts that policy allows by itself, and with approval. */
+export const limitsOf = (release: Release) =>
+  release === 'stricter policy'
+    ? { allowed: 0, approved: AMOUNTS.small }
+    : { allowed: AMOUNTS.small, approved: AMOUNTS.large };
+
+export const approversOf = (release: Release): string[] =>
+  release === 'approver removed' ? ['user:bo', 'user:cy'] : ['user:al', 'user:bo', 'user:cy'];
+
+const ms = (duration: number): string => `${duration}ms`;
+
+function contractOf({ contract, preflight }: Setup, release: Release): object {
+  const { key, lookup, authoritative } = CONTRACTS[contract];
+  const json = { amount: '{{ params.amount }}', reference: '{{ operation.id }}' };
+  const search = {
+    request: { path: '/credits/{{ params.account }}', query: { cursor: '{{ cursor }}' } },
+    records: 'response.body.data',
+    cursor: 'response.body.next',
+    match: 'record.reference == operation.id',
+    id: 'record.id',
+    finding: 'record.state',
+    authoritativeAfter: authoritative ? ms(AUTHORITATIVE_AFTER) : undefined,
+  };
+  const account = {
+    request: { path: '/accounts/{{ params.account }}' },
+    state: { open: 'response.body.open', entries: 'response.body.entries' },
+    require: [{ that: 'state.open', else: 'The account is closed.' }],
+    unchanged: ['entries'],
+  };
+  return {
+    timeout: ms(TIMEOUT),
+    backoff: { min: '600ms', max: '4s' },
+    retryFor: '5s',
+    escalateAfter: '12s',
+    pendingFor: '10s',
+    request: { path: '/credits/{{ params.account }}', json: release === 'other bytes' ? { ...json, v: 2 } : json },
+    idempotency: key
+      ? { header: 'Idempotency-Key', retention: ms(KEY_RETENTION), replayed: 'response.body.replayed' }
+      : undefined,
+    response: [
+      { when: 'response.status == 201', finding: 'committed', id: 'response.body.id' },
+      { when: 'response.status == 202', finding: 'pending', id: 'response.body.id' },
+      { when: 'response.status == 422', finding: 'failed' },
+      { when: 'response.status == 429', finding: 'retryable' },
+    ],
+    lookup: lookup && release !== 'lookup removed' ? search : undefined,
+    preflight: preflight ? account : undefined,
+  };
+}
+
+function documentOf(setup: Setup, release: Release): object {
+  const { allowed, approved } = limitsOf(release);
+  const credit = {
+    provider: 'billing',
+    subject: setup.subject === 'none' ? undefined : 'account/{{ params.account }}',
+    repeatWindow: setup.subject === 'queued' ? '0s' : '7d',
+    policy: [
+      { when: `params.amount <= ${allowed}`, then: 'allow', approvalTtl: ms(APPROVAL_TTL) },
+      { when: `params.amount <= ${approved}`, then: 'require_approval', approvalTtl: ms(APPROVAL_TTL) },
+    ],
+    contract: contractOf(setup, release),
+  };
+  const principal = (id: string, ...roles: string[]) => ({ id, roles, key: `the-key-of-${id}` });
+  return {
+    namespace: NAMESPACE,
+    clockSkew: ms(CLOCK_SKEW),
+    stallAfter: '1500ms',
+    principals: [
+      principal('agent:a', 'agent'),
+      principal('agent:b', 'agent'),
+      principal('user:ops', 'operator', 'admin'),
+      ...approversOf(release).map((id) => principal(id, 'approver')),
+    ],
+    providers: { billing: { type: 'http', url: PROVIDER_URL, concurrency: 2 } },
+    actions: release === 'action removed' ? { other: credit } : { credit },
+  };
+}
+
+const parsed = new Map<string, Config>();
+
+/** Parsing takes longer than a whole run, so each configuration is parsed once. */
+export function configurationOf(setup: Setup, release: Release): Config {
+  const name = `${Object.values(setup).join()},${release}`;
+  if (!parsed.has(name)) {
+    parsed.set(name, parseConfig(JSON.stringify(documentOf(setup, release)), { directory: '/', env: {} }));
+  }
+  return parsed.get(name);
+}

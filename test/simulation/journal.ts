@@ -1,0 +1,106 @@
+import type { StoredEvent } from '@outlive/domain';
+import { JournalUnavailable, type AppendResult, type Journal, type ReadOptions, type Write } from '@outlive/journal';
+import type { Host } from './host.js';
+import type { World } from './world.js';
+
+/** An event that has become durable, with the append that brought it. */
+export type OnEvent = (event: StoredEvent, host: Host, list: readonly Write[]) => void;
+
+const UNKNOWN: AppendResult = { outcome: 'unknown', cause: 'no answer came' };
+const REFUSED: AppendResult = { outcome: 'refused', cause: 'the connection was refused' };
+
+/** A journal that does everything which the `Journal` interface permits. */
+export class VirtualJournal {
+  readonly streams = new Map<string, StoredEvent[]>();
+  private downUntil = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly onEvent: OnEvent,
+  ) {}
+
+  /** The engine only appends and reads; the views stand in for whatever follows the journal. */
+  connect(host: Host): Journal {
+    const journal: Pick<Journal, 'append' | 'read'> = {
+      append: (list) => new Promise((answer) => this.send(host, list, 0, answer)),
+      read: (stream, options) => this.read(host, stream, options),
+    };
+    return journal as Journal;
+  }
+
+  private read(host: Host, stream: string, options: ReadOptions = {}): Promise<StoredEvent[]> {
+    const { from, backwards, limit } = options;
+    const select = (): StoredEvent[] => {
+      const events = this.streams.get(stream) ?? [];
+      return (backwards ? events.slice(0, (from ?? Infinity) + 1).reverse() : events.slice(from)).slice(0, limit);
+    };
+    return new Promise((answer, refuse) => {
+      if (this.isDown()) return host.deliver(this.latency(), () => refuse(new JournalUnavailable('it is down')));
+      const early = this.world.chance.of(0.7) ? select() : null;
+      host.deliver(this.latency(), () => answer(early ?? select()));
+    });
+  }
+
+  /** Sends the writes from `start` on: all at once, or one and then, if its sender still lives, the next. */
+  private send(host: Host, list: readonly Write[], start: number, answer: (result: AppendResult) => void): void {
+    const { world } = this;
+    const writes = world.scenario.commitsWhole ? list : [list[start]];
+    const reply = (result: AppendResult): void => {
+      world.say?.('journal', `answers ${host.name}: ${result.outcome}, at write ${start + 1} of ${list.length}`);
+      if (start > 0) world.reached.add(`prefix of ${Math.min(start, 3)} written, then ${result.outcome}`);
+      host.deliver(this.latency(), () => answer(result));
+    };
+    world.after(this.latency(), () => {
+      if (this.isDown() || world.suffers('append cut short')) return reply(world.chance.pick([REFUSED, UNKNOWN]));
+      if (world.suffers('append lands late')) {
+        world.after(world.chance.delay(8000), () => this.write(writes, host, list));
+        return reply(UNKNOWN);
+      }
+      const isWritten = this.write(writes, host, list);
+      if (world.suffers('append acknowledgement lost')) return reply(UNKNOWN);
+      if (!isWritten) return reply({ outcome: 'conflict' });
+      const next = start + writes.length;
+      host.deliver(this.latency(), () =>
+        next < list.length ? this.send(host, list, next, answer) : answer({ outcome: 'appended' }),
+      );
+    });
+  }
+
+  /** All or nothing. A write that is already there, with the same ids, counts as made. */
+  private write(writes: readonly Write[], host: Host, list: readonly Write[]): boolean {
+    const fresh = writes.filter(
+      ({ stream, expectedRevision, events }) => this.streams.get(stream)?.[expectedRevision + 1]?.id !== events[0].id,
+    );
+    const ends = new Map<string, number>();
+    for (const { stream, expectedRevision, events } of fresh) {
+      if (expectedRevision !== (ends.get(stream) ?? (this.streams.get(stream)?.length ?? 0) - 1)) return false;
+      ends.set(stream, expectedRevision + events.length);
+    }
+    if (fresh.length < writes.length) this.world.reached.add('repeated append found written');
+    for (const { stream, events } of fresh) {
+      const stored = this.streams.get(stream) ?? [];
+      this.streams.set(stream, stored);
+      for (const event of events) {
+        if (event.revision !== stored.length || event.previousHash !== (stored.at(-1)?.hash ?? null)) {
+          this.world.fail(`the hash chain of ${stream} breaks at revision ${stored.length}`);
+        }
+        stored.push(event);
+        this.onEvent(event, host, list);
+      }
+    }
+    return true;
+  }
+
+  private isDown(): boolean {
+    const { world } = this;
+    if (world.now >= this.downUntil && world.suffers('journal outage')) {
+      this.downUntil = world.now + world.chance.pick([100, 1500, 5000]);
+      world.say?.('journal', `is down for ${this.downUntil - world.now} ms`);
+    }
+    return world.now < this.downUntil;
+  }
+
+  private latency(): number {
+    return this.world.chance.between(1, this.world.suffers('slow journal') ? 400 : 6);
+  }
+}

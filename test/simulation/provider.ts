@@ -1,0 +1,110 @@
+import type { Request } from '@outlive/domain';
+import { KEY_RETENTION, PROVIDER_URL } from './configuration.js';
+import type { World } from './world.js';
+
+export interface Entry {
+  id: string;
+  /** The operation that asked for it. */
+  reference: string;
+  account: string;
+  state: 'committed' | 'pending' | 'failed';
+  wasCommitted: boolean;
+  listedAt: number;
+  /** While it is pending, lists leave it out for a client who has been told of it. */
+  hidesOnceKnown: boolean;
+}
+
+export interface Reply {
+  status: number;
+  body: { id?: string; [name: string]: unknown };
+  retryAfter?: string;
+}
+
+const STATUS = { committed: 201, pending: 202, failed: 422 };
+const PAGE = 2;
+
+/** A billing service that keeps to its contract, and to no more than that. Its ledger is the truth. */
+export class VirtualProvider {
+  readonly ledger: Entry[] = [];
+  private readonly keys = new Map<string, { entry: Entry; status: number; until: number }>();
+
+  constructor(
+    private readonly world: World,
+    private readonly isKnown: (entry: Entry) => boolean,
+  ) {}
+
+  /** The entries that have moved money, or still may. */
+  effectsOf(reference: string): Entry[] {
+    return this.ledger.filter((entry) => entry.reference === reference && entry.state !== 'failed');
+  }
+
+  /** `listBy` is when the contract says that the entry must be listed. */
+  credit({ url, headers, body }: Request, listBy: number): Reply {
+    const { world } = this;
+    if (world.suffers('throttled')) return { status: 429, body: {}, retryAfter: world.chance.pick([undefined, '2']) };
+    if (world.suffers('rejected')) return { status: 422, body: {} };
+    const key = headers['idempotency-key'];
+    const held = this.keys.get(key);
+    if (held && world.now < held.until) {
+      world.reached.add('answer replayed under its key');
+      const status = world.chance.pick([held.status, STATUS[held.entry.state]]);
+      return { status, body: { id: held.entry.id, replayed: true } };
+    }
+    const errs = world.suffers('server error');
+    if (errs && world.chance.of(0.5)) return { status: 500, body: {} };
+    const entry = this.enter(JSON.parse(body).reference, url.slice(url.lastIndexOf('/') + 1), listBy);
+    if (key) this.keys.set(key, { entry, status: STATUS[entry.state], until: world.now + KEY_RETENTION });
+    return errs ? { status: 500, body: {} } : { status: STATUS[entry.state], body: { id: entry.id, replayed: false } };
+  }
+
+  read({ url }: Request): Reply {
+    const { world } = this;
+    if (world.suffers('read fails')) return { status: 503, body: {} };
+    const [, resource, account, , cursor = '0'] = url.slice(PROVIDER_URL.length).split(/[/?=]/);
+    const entries = this.ledger.filter((entry) => entry.account === account);
+    if (resource === 'accounts') {
+      return { status: 200, body: { open: !world.suffers('account closed'), entries: entries.length } };
+    }
+    const end = Number(cursor) + PAGE;
+    if (end > PAGE) world.reached.add('lookup reads a second page');
+    const data = entries
+      .slice(end - PAGE, end)
+      .filter((entry) => this.isListed(entry))
+      .map(({ id, reference, state }) => ({ id, reference, state }));
+    return { status: 200, body: { data, next: end < entries.length ? String(end) : null } };
+  }
+
+  private isListed(entry: Entry): boolean {
+    const hides = entry.hidesOnceKnown && entry.state === 'pending' && this.isKnown(entry);
+    return this.world.now >= entry.listedAt && !hides;
+  }
+
+  private enter(reference: string, account: string, listBy: number): Entry {
+    const { world } = this;
+    const { chance } = world;
+    const lags = world.suffers('record listed late');
+    const entry: Entry = {
+      id: `cr_${this.ledger.length + 1}`,
+      reference,
+      account,
+      state: 'pending',
+      wasCommitted: false,
+      listedAt: world.now + (lags ? chance.upTo(listBy - world.now) : 0),
+      hidesOnceKnown: lags,
+    };
+    this.ledger.push(entry);
+    const become = (state: Entry['state']): void => {
+      entry.state = state;
+      entry.wasCommitted ||= state === 'committed';
+      world.say?.('provider', `${entry.id} is ${state}, and listed from ${(entry.listedAt / 1000).toFixed(3)}`);
+    };
+    const end = world.suffers('record fails') ? 'failed' : 'committed';
+    const pendsFor = world.suffers('record pending') ? chance.between(1, 14_000) : 0;
+    become(pendsFor > 0 ? 'pending' : end);
+    if (pendsFor > 0) world.after(pendsFor, () => become(end));
+    if (end === 'committed' && world.suffers('success taken back')) {
+      world.after(pendsFor + chance.delay(6000), () => become('failed'));
+    }
+    return entry;
+  }
+}

@@ -1,0 +1,61 @@
+import { FAULT_NAMES } from './scenario.js';
+import { simulate } from './simulate.js';
+
+const SEEDS = 400;
+
+/** A change that keeps the simulator from getting here has blinded it, even if every seed passes. */
+const RARE_BRANCHES = [
+  'prefix of 1 written, then conflict',
+  'prefix of 1 written, then refused',
+  'prefix of 2 written, then unknown',
+  'repeated append found written',
+  'deadline passed before the write',
+  'resent under the key',
+  'resent with no effect possible',
+  'answer replayed under its key',
+  'rejection leaves an effect possible',
+  'lookup finds absent',
+  'lookup finds committed',
+  'lookup finds failed',
+  'lookup finds pending',
+  'operator finds absent',
+  'operator finds committed',
+  'escalated: outcome_unknown',
+  'escalated: pending_too_long',
+  'blocked: retries_exhausted',
+  'blocked: subject_conflict',
+  'revoked: expired, effect none',
+  'revoked: revoked, effect possible',
+  'refused: effect_possible',
+  'refused: stale_revision',
+  'second effect on a subject',
+  'successor sent',
+  'operation inherited',
+  'pause lifted',
+  'graceful stop',
+];
+
+describe('the simulator', () => {
+  it(`keeps every invariant through ${SEEDS} seeds, which meet every fault and the rare branches`, async () => {
+    const reached = new Set<string>();
+    for (let seed = 1; seed <= SEEDS; seed++) {
+      const run = await simulate(seed);
+      if (run.violation !== null) throw new Error((await simulate(seed, { tell: true })).story);
+      for (const branch of run.reached) reached.add(branch);
+    }
+    expect([...FAULT_NAMES, ...RARE_BRANCHES].filter((branch) => !reached.has(branch))).toEqual([]);
+  }, 180_000);
+
+  it('replays a seed to the byte, whatever ran in between and whether or not its story is told', async () => {
+    const digests = new Set<string>();
+    for (let seed = 1; seed <= 20; seed++) {
+      const first = await simulate(seed);
+      await simulate(seed + 1000);
+      const again = await simulate(seed, { tell: true });
+      expect({ ...again, story: '' }).toEqual(first);
+      expect(again.story).toMatch(/agent:\w +asks replica \d+: propose/);
+      digests.add(first.digest);
+    }
+    expect(digests.size).toBe(20);
+  });
+});
