@@ -1,0 +1,76 @@
+import { attach, claimWork, closeWork, releaseWork, renewWork, Spending } from './index.js';
+
+const definition = { model: 'm1' };
+const opened = { work: { id: 'w', status: 'open', definition, lease: 0 }, notes: undefined, basis: 0, revision: 0 };
+const after = (current, [{ data, payload }]) => ({
+  work: data.work,
+  notes: payload?.run,
+  basis: current.revision + 1,
+  revision: current.revision + 1,
+});
+const claim = (current, holder, now, fields = {}) =>
+  claimWork(current, { holder, definition, ttl: 100, ...fields }, now);
+const held = after(opened, claim(opened, 'a', 0));
+
+describe('a lease', () => {
+  it('keeps others out until the moment it expires', () => {
+    expect(claim(held, 'b', 99)).toMatchObject({ code: 'work_held' });
+    expect(claim(held, 'b', 150)[0].data).toMatchObject({
+      work: { lease: 2, lastEnded: 2 },
+      ended: { holder: 'a', ended: 'expired', endedAt: 100 },
+    });
+  });
+
+  it('is new with every claim, also by the same holder', () => {
+    expect(claim(held, 'a', 10)[0].data).toMatchObject({ work: { lease: 2 }, ended: { lease: 1, ended: 'reclaimed' } });
+  });
+
+  it.each([
+    ['attach', (current, lease, now) => attach(current, { id: 'op_1', lease }, now)],
+    ['renew', (current, lease, now) => renewWork(current, lease, 100, now)],
+    ['release', (current, lease, now) => releaseWork(current, { lease, reason: 'error' }, now)],
+    ['close', (current, lease, now) => closeWork(current, lease, null, now)],
+  ])('must be current and unexpired to %s', (_, act) => {
+    expect(act(held, 1, 99)).toHaveLength(1);
+    expect(act(held, 1, 100)).toMatchObject({ code: 'lease_lost' });
+    expect(act(after(held, claim(held, 'a', 10)), 1, 20)).toMatchObject({ code: 'lease_lost' });
+    expect(act(opened, 0, 0)).toMatchObject({ code: 'lease_lost' });
+  });
+
+  it('does not close work over an open operation, and closes it once', () => {
+    expect(closeWork(held, 1, 'op_1', 0)).toMatchObject({ code: 'effect_possible', conflictsWith: 'op_1' });
+    expect(closeWork(after(held, closeWork(held, 1, null, 0)), 1, null, 0)).toEqual([]);
+  });
+
+  it('records a migration only when the definition differs', () => {
+    const migrate = { reason: 'why' };
+    expect(claim(opened, 'a', 0, { definition: { model: 'm2' } })).toMatchObject({ code: 'definition_mismatch' });
+    expect(claim(opened, 'a', 0, { definition: { model: 'm2' }, migrate })[0].data.migratedFrom).toEqual(definition);
+    expect(claim(opened, 'a', 0, { migrate })[0].data.migratedFrom).toBeUndefined();
+  });
+});
+
+describe('a budget', () => {
+  const cap = { max: 100, window: 1000 };
+  function room(now, ...events) {
+    const spending = new Spending();
+    for (const [type, operation, attempt, amount] of events)
+      spending.apply({ type, data: { operation, attempt, amount }, at: 0 });
+    return [100, 40, 0].find((amount) => spending.allows('op_new', amount, cap, now));
+  }
+
+  it('counts what was reserved within its window', () => {
+    expect(room(999, ['reserved', 'op_1', 1, 60])).toBe(40);
+    expect(room(1000, ['reserved', 'op_1', 1, 60])).toBe(100);
+  });
+
+  it('counts an operation once, and not against itself', () => {
+    expect(room(0, ['reserved', 'op_1', 1, 60], ['reserved', 'op_1', 2, 60])).toBe(40);
+    expect(room(0, ['reserved', 'op_new', 1, 60])).toBe(100);
+  });
+
+  it('gives back what had no effect, but not for a later attempt', () => {
+    expect(room(0, ['reserved', 'op_1', 1, 60], ['refunded', 'op_1', 1])).toBe(100);
+    expect(room(0, ['reserved', 'op_1', 2, 60], ['refunded', 'op_1', 1])).toBe(40);
+  });
+});
