@@ -8,6 +8,10 @@ export async function openJournal(url: string, { readOnly = false }: { readOnly?
     const { SqliteJournal } = await import('./sqlite/sqlite-journal.js');
     return SqliteJournal.open(url, readOnly);
   }
+  if (scheme === 'postgres' || scheme === 'postgresql') {
+    const { PostgresJournal } = await import('./postgres/postgres-journal.js');
+    return PostgresJournal.open(url, readOnly);
+  }
   // The rest of the address may hold a password.
-  throw new SetupError(`The journal's address must begin with "sqlite:"${scheme ? `, not "${scheme}:"` : ''}.`);
+  throw new SetupError(`The journal's address must begin with "sqlite:" or "postgres:"${scheme ? `, not "${scheme}:"` : ''}.`);
 }

@@ -1,16 +1,10 @@
 import type { StoredEvent } from '@outlive/domain';
 import type { Database, Statement } from '@outlive/sqlite';
 import type { Position, PositionedEvent, ReadOptions } from '../journal.js';
+import { toPosition } from '../sql/positions.js';
 
 const BATCH_EVENTS = 512;
 const BATCH_CHARACTERS = 2 ** 21;
-
-export const toPosition = (row: number): Position => String(row).padStart(16, '0');
-
-export function fromPosition(position: Position | null): number {
-  if (position !== null && !/^\d{16}$/.test(position)) throw new RangeError('That position is from another journal.');
-  return Number(position);
-}
 
 /** Each column costs a call into the driver, so the five binary ones come as one text. */
 const COLUMNS = `revision, type, version, at, actor, data, payload,

@@ -9,17 +9,16 @@ import {
   type ReadOptions,
   type Write,
 } from '../journal.js';
+import { fromPosition } from '../sql/positions.js';
+import { RecentCommits } from '../sql/recent.js';
+import { Sleepers } from '../sql/sleepers.js';
 import { GroupCommit } from './group-commit.js';
-import { fromPosition, Reader } from './reader.js';
-import { RecentCommits } from './recent.js';
+import { Reader } from './reader.js';
 import { SCHEMA } from './schema.js';
-
-/** How often followers look for what other processes wrote. */
-const POLL_INTERVAL = 50;
 
 export class SqliteJournal implements Journal {
   private readonly reader: Reader;
-  private readonly sleepers = new Set<() => void>();
+  private readonly sleepers = new Sleepers();
   private readonly recent = new RecentCommits();
   private commits: GroupCommit | null = null;
   private closing: Promise<void> | null = null;
@@ -67,7 +66,7 @@ export class SqliteJournal implements Journal {
         yield events;
         // Reads never wait, so a long history would otherwise hold up everything else.
         await new Promise((resolve) => setImmediate(resolve));
-      } else await this.sleep(signal);
+      } else await this.sleepers.sleep(signal);
     }
   }
 
@@ -79,12 +78,12 @@ export class SqliteJournal implements Journal {
     // The writer closes last, so that the final checkpoint runs on its thread.
     this.database.close();
     await this.commits?.close();
-    this.wakeFollowers();
+    this.sleepers.wake();
   }
 
   private committed(events: StoredEvent[], last: number): void {
     this.recent.add(events, last);
-    this.wakeFollowers();
+    this.sleepers.wake();
   }
 
   private reading<Result>(query: () => Result): Result {
@@ -94,23 +93,5 @@ export class SqliteJournal implements Journal {
     } catch (error) {
       throw new JournalUnavailable(`Cannot read the journal ${this.file}: ${explain(error)}.`);
     }
-  }
-
-  private sleep(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = () => {
-        clearTimeout(timer);
-        signal.removeEventListener('abort', wake);
-        this.sleepers.delete(wake);
-        resolve();
-      };
-      const timer = setTimeout(wake, POLL_INTERVAL);
-      signal.addEventListener('abort', wake);
-      this.sleepers.add(wake);
-    });
-  }
-
-  private wakeFollowers(): void {
-    for (const wake of this.sleepers) wake();
   }
 }

@@ -1,7 +1,7 @@
 import type { StoredEvent } from '@outlive/domain';
 import type { PositionedEvent } from '../journal.js';
 import { sizeOf } from '../writes.js';
-import { toPosition } from './reader.js';
+import { toPosition } from './positions.js';
 
 const MAX_CHARACTERS = 2 ** 20;
 

@@ -1,0 +1,109 @@
+import type { StoredEvent } from '@outlive/domain';
+import { openDatabase, type Database } from '@outlive/postgres';
+import {
+  JournalUnavailable,
+  type AppendResult,
+  type Journal,
+  type Position,
+  type PositionedEvent,
+  type ReadOptions,
+  type Write,
+} from '../journal.js';
+import { fromPosition, toPosition } from '../sql/positions.js';
+import { RecentCommits } from '../sql/recent.js';
+import { POLL_INTERVAL, Sleepers } from '../sql/sleepers.js';
+import { Appender } from './appender.js';
+import { Reader } from './reader.js';
+import { SCHEMA } from './schema.js';
+
+export class PostgresJournal implements Journal {
+  private readonly reader: Reader;
+  private readonly appender: Appender | null;
+  private readonly sleepers = new Sleepers();
+  private recent = new RecentCommits();
+  /** As last seen. Followers that are behind it do not wait for their next poll. */
+  private knownHead = 0;
+  private closing: Promise<void> | null = null;
+
+  private constructor(
+    private readonly database: Database,
+    readOnly: boolean,
+  ) {
+    this.reader = new Reader(database);
+    this.appender = readOnly
+      ? null
+      : new Appender(database, (events, head) => {
+          this.recent.add(events, head);
+          this.saw(head);
+        });
+  }
+
+  static async open(url: string, readOnly: boolean): Promise<Journal> {
+    return new PostgresJournal(await openDatabase(url, SCHEMA, readOnly), readOnly);
+  }
+
+  append(writes: readonly Write[]): Promise<AppendResult> {
+    if (this.appender && !this.closing) return this.appender.append(writes);
+    return Promise.resolve({ outcome: 'refused', cause: `The journal is ${this.closing ? 'closed' : 'read-only'}.` });
+  }
+
+  async read(stream: string, options: ReadOptions = {}): Promise<StoredEvent[]> {
+    this.ensureOpen();
+    return this.reader.stream(stream, options);
+  }
+
+  async head(): Promise<Position | null> {
+    this.ensureOpen();
+    const head = await this.reader.head();
+    this.saw(head);
+    return head === 0 ? null : toPosition(head);
+  }
+
+  async *follow(position: Position | null, signal: AbortSignal): AsyncIterable<PositionedEvent[]> {
+    let after = fromPosition(position);
+    let quietUntil = 0;
+    while (!signal.aborted) {
+      this.ensureOpen();
+      const known = this.knownHead;
+      const own = this.recent.after(after);
+      const isWorthAsking = !own && (known > after || performance.now() >= quietUntil);
+      const events = own ?? (isWorthAsking ? await this.fetch(after) : []);
+      const last = events.at(-1);
+      if (signal.aborted) return;
+      // Its own commit has just shown this replica the head, so asking at once would find nothing.
+      quietUntil = own ? performance.now() + POLL_INTERVAL / 2 : 0;
+      if (last) {
+        after = fromPosition(last.position);
+        yield events;
+      } else if (this.knownHead === known) await this.sleepers.sleep(signal);
+    }
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.shutDown());
+  }
+
+  private async shutDown(): Promise<void> {
+    await this.appender?.drained();
+    await this.database.close();
+    this.sleepers.wake();
+  }
+
+  private fetch(after: number): Promise<PositionedEvent[]> {
+    return this.reader.after(after).catch((error: unknown) => {
+      // The server that answers next may be a copy that lacks them.
+      this.recent = new RecentCommits();
+      throw error;
+    });
+  }
+
+  private saw(head: number): void {
+    if (head === this.knownHead) return;
+    this.knownHead = head;
+    this.sleepers.wake();
+  }
+
+  private ensureOpen(): void {
+    if (this.closing) throw new JournalUnavailable('The journal is closed.');
+  }
+}

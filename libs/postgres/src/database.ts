@@ -1,0 +1,77 @@
+import pg from 'pg';
+import { readAddress, type Address } from './address.js';
+
+/** Bad data, a constraint, a read-only server, a missing object or right, a lock that was not granted. */
+const ROLLED_BACK = /^(22|23|25|3F|42|55P03)/;
+
+/** Holds none of the driver's objects, which know the password. */
+export class DatabaseFailure extends Error {
+  /** Whether the statement is sure to have changed nothing, now or later. */
+  readonly leftNoTrace: boolean;
+
+  constructor(error: unknown, readonly wasReached: boolean) {
+    const { message, code = '' } = error as { message: string; code?: string };
+    // A refusal by each of a host's addresses has no message.
+    super(message === 'Query read timeout' ? 'it did not answer in time' : message || code);
+    this.leftNoTrace = !wasReached || ROLLED_BACK.test(code);
+  }
+}
+
+const ignore = (): void => {};
+
+/** A few connections, none of which keeps any state between statements. Every wait is bounded. */
+export class Database {
+  readonly address: Address;
+  private readonly pool: pg.Pool;
+  private readonly clients = new Set<pg.Client>();
+  private readonly busy = new Set<pg.Client>();
+  private closing: Promise<void> | null = null;
+
+  constructor(url: string, connections: number) {
+    this.address = readAddress(url);
+    this.pool = new pg.Pool({
+      connectionString: url,
+      max: connections,
+      fallback_application_name: 'outlive',
+      query_timeout: this.address.timeout,
+      connectionTimeoutMillis: this.address.timeout / 2,
+      idleTimeoutMillis: 60_000,
+    });
+    // A broken connection leaves the pool by itself, and fails its statement if it has one.
+    this.pool.on('error', ignore);
+    this.pool.on('connect', (client) => this.clients.add(client.on('error', ignore)));
+    this.pool.on('remove', (client) => this.clients.delete(client));
+  }
+
+  /** Rejects with a `DatabaseFailure`. Without `values`, the text may hold several statements, which commit together. */
+  async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
+    let client: pg.PoolClient | undefined;
+    try {
+      client = await this.pool.connect();
+      this.busy.add(client);
+      const { rows } = await client.query(text, values);
+      client.release();
+      return rows as Row[];
+    } catch (error) {
+      if (client) {
+        client.connection.stream.destroy();
+        client.release(true);
+        // After a cut or a failover the others lead nowhere too, and each would cost a timeout of its own.
+        this.hangUpIdle();
+      }
+      throw new DatabaseFailure(error, client !== undefined);
+    } finally {
+      if (client) this.busy.delete(client);
+    }
+  }
+
+  /** Lets the statements under way end first. */
+  close(): Promise<void> {
+    // A server that is cut off never answers a goodbye.
+    return (this.closing ??= this.pool.end().then(() => this.hangUpIdle()));
+  }
+
+  private hangUpIdle(): void {
+    for (const client of this.clients) if (!this.busy.has(client)) client.connection.stream.destroy();
+  }
+}
