@@ -8,6 +8,10 @@ export async function openViews(url: string): Promise<ViewStore> {
     const { openSqliteViews } = await import('./sqlite/sqlite-views.js');
     return openSqliteViews(url);
   }
+  if (scheme === 'postgres' || scheme === 'postgresql') {
+    const { openPostgresViews } = await import('./postgres/postgres-views.js');
+    return openPostgresViews(url);
+  }
   // The rest of the address may hold a password.
-  throw new SetupError(`The address of the views must begin with "sqlite:"${scheme ? `, not "${scheme}:"` : ''}.`);
+  throw new SetupError(`The address of the views must begin with "sqlite:" or "postgres:"${scheme ? `, not "${scheme}:"` : ''}.`);
 }

@@ -1,0 +1,81 @@
+import { fromText, openDatabase, toText } from '@outlive/postgres';
+import type { Checkpoint, OperationRow, ViewStore, WorkRow } from '../view-store.js';
+import { findRows, findWork } from './find-rows.js';
+import { SCHEMA } from './schema.js';
+
+const text = (value: string | null): string | null => value && toText(value);
+const time = (value: number | null): number | null => value && Math.ceil(value);
+
+const columnsOf = (row: OperationRow) => ({
+  id: row.id,
+  action: text(row.action),
+  provider: text(row.provider),
+  key: text(row.key),
+  subject_hash: row.subjectHash,
+  work: text(row.work),
+  proposed_by: text(row.proposedBy),
+  provider_id: text(row.providerId),
+  status: row.status,
+  next: row.next,
+  reason: row.reason,
+  revision: row.revision,
+  created_at: row.createdAt,
+  updated_at: row.updatedAt,
+  due_at: time(row.dueAt),
+  contexts: row.contextHashes,
+  position: row.position,
+});
+
+const columnsOfWork = ({ id, status, expiresAt, ended, position }: WorkRow) => ({
+  id: text(id),
+  status,
+  expires_at: time(expiresAt),
+  ended,
+  position,
+});
+
+/** Steps from one provider to the next in the index, however long each one's backlog is. */
+const DUE_PROVIDERS = `
+  WITH RECURSIVE earliest AS (
+    (SELECT provider, due_at FROM outlive_views.due ORDER BY provider, due_at LIMIT 1)
+    UNION ALL
+    SELECT following.* FROM earliest, LATERAL (
+      SELECT provider, due_at FROM outlive_views.due WHERE provider > earliest.provider
+      ORDER BY provider, due_at LIMIT 1) AS following)
+  SELECT provider FROM earliest WHERE due_at <= $1`;
+
+export async function openPostgresViews(url: string): Promise<ViewStore> {
+  const database = await openDatabase(url, SCHEMA);
+  const call = async <Result = void>(name: string, ...values: unknown[]): Promise<Result> => {
+    const places = values.map((_, index) => `$${index + 1}`).join();
+    return (await database.query<Result>(`CALL outlive_views.${name}(${places})`, values))[0]!;
+  };
+  return {
+    async checkpoint() {
+      const query = 'SELECT position, event_id AS "eventId", previous FROM outlive_views.checkpoint';
+      return (await database.query<Checkpoint>(query))[0] ?? null;
+    },
+    async apply({ after, checkpoint: { position, eventId, previous }, rows, work }) {
+      const sent = [rows.map(columnsOf), work.map(columnsOfWork)].map((each) => JSON.stringify(each));
+      return (await call<{ fits: boolean }>('apply', after, position, eventId, previous, ...sent)).fits;
+    },
+    clear: () => call('clear'),
+    find: (filter, before, limit) => findRows(database, filter, before, limit),
+    findWork: (filter, before, limit) => findWork(database, filter, before, limit),
+    async runEndings() {
+      const rows = await database.query<{ ended: string; runs: string }>('SELECT * FROM outlive_views.run_endings');
+      return Object.fromEntries(rows.map(({ ended, runs }) => [ended, Number(runs)]));
+    },
+    async dueProviders(now) {
+      const rows = await database.query<{ provider: string }>(DUE_PROVIDERS, [Math.floor(now)]);
+      return rows.map(({ provider }) => fromText(provider));
+    },
+    async claim(provider, now, limit, hideUntil) {
+      const values = [text(provider), Math.floor(now), Math.max(0, limit), time(hideUntil)];
+      return (await call<{ ids: string[] }>('claim', ...values)).ids;
+    },
+    defer: (id, revision, until) => call('defer', id, revision, time(until)),
+    wake: (provider, now) => call('wake', text(provider), Math.floor(now)),
+    close: () => database.close(),
+  };
+}

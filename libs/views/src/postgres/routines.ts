@@ -1,0 +1,134 @@
+import { procedure } from '@outlive/postgres';
+
+/** Whoever changes many rows takes it first. Claims never do. */
+const TAKE_TURN = `PERFORM pg_advisory_xact_lock(${0x4f4c5656});`; // "OLVV"
+
+export const KIND = 'outlive_views.kind(provider, action, proposed_by, status, next, reason)';
+
+/** A crash may cost the last commits, but rows and checkpoint go together, and the journal has them all. */
+const change = (signature: string, body: string, variables?: string): string =>
+  procedure({ signature: `outlive_views.${signature}`, durable: false, variables, body });
+
+const WRITE_ROWS = `
+  WITH given AS MATERIALIZED (
+    SELECT *, (SELECT seq FROM outlive_views.operations WHERE id = sent.id) AS known
+    FROM ROWS FROM (json_to_recordset(sent_rows) AS (
+      id text, action text, provider text, key text, subject_hash text, work text, proposed_by text, provider_id text,
+      status text, next text, reason text, revision integer, created_at bigint, updated_at bigint, due_at bigint,
+      contexts text[], "position" text)) WITH ORDINALITY AS sent
+    WHERE position COLLATE "C" > reached
+  ), numbered AS MATERIALIZED (
+    SELECT *, coalesce(known, (SELECT coalesce(max(seq), 0) FROM outlive_views.operations)
+                              + count(*) FILTER (WHERE known IS NULL) OVER (ORDER BY ordinality)) AS seq
+    FROM given
+  ), written AS (
+    INSERT INTO outlive_views.operations (seq, id, action, provider, key, subject_hash, work, proposed_by, provider_id,
+                                          status, next, reason, revision, created_at, updated_at)
+    SELECT seq, id, action, provider, key, subject_hash, work, proposed_by, provider_id, status, next, reason, revision,
+           to_timestamp(created_at / 1000.0), to_timestamp(updated_at / 1000.0)
+    FROM numbered
+    ON CONFLICT (seq) DO UPDATE SET (provider_id, status, next, reason, revision, updated_at) =
+      (excluded.provider_id, excluded.status, excluded.next, excluded.reason, excluded.revision, excluded.updated_at)
+  ), kinds AS (
+    INSERT INTO outlive_views.kinds
+    SELECT ${KIND}, * FROM (SELECT DISTINCT provider, action, proposed_by, status, next, reason FROM given) AS seen
+    ON CONFLICT DO NOTHING
+  ), contexts AS (
+    INSERT INTO outlive_views.contexts SELECT ('x' || hash)::bit(64)::bigint, seq FROM numbered, unnest(contexts) AS hash
+    ON CONFLICT DO NOTHING
+  )
+  SELECT array_agg(seq) FILTER (WHERE known IS NOT NULL AND due_at IS NULL),
+         array_agg((seq, due_at, id, provider)::outlive_views.due) FILTER (WHERE due_at IS NOT NULL),
+         (SELECT array_agg(run ORDER BY (run).first_seq) FROM (
+            SELECT (floor(created_at / 1000.0), min(seq), max(seq))::outlive_views.seconds AS run
+            FROM numbered WHERE known IS NULL GROUP BY floor(created_at / 1000.0)) AS grouped)
+  INTO resting, waiting, spans FROM numbered;
+
+  -- After the operations, as in defer, so that the two never wait for each other.
+  DELETE FROM outlive_views.due WHERE seq = ANY (resting);
+  INSERT INTO outlive_views.due SELECT * FROM unnest(waiting) ON CONFLICT (seq) DO UPDATE SET due_at = excluded.due_at;
+
+  FOR span IN SELECT * FROM unnest(spans) LOOP
+    INSERT INTO outlive_views.seconds VALUES (
+      span.second,
+      least(span.first_seq, (SELECT first_seq FROM outlive_views.seconds WHERE second > span.second ORDER BY second LIMIT 1)),
+      greatest(span.last_seq, (SELECT last_seq FROM outlive_views.seconds WHERE second < span.second ORDER BY second DESC LIMIT 1)))
+    ON CONFLICT DO NOTHING;
+    UPDATE outlive_views.seconds SET last_seq = span.last_seq WHERE second >= span.second AND last_seq < span.last_seq;
+  END LOOP;`;
+
+const WRITE_WORK = `
+  FOR step IN
+    SELECT * FROM json_to_recordset(sent_work) AS (id text, status text, expires_at bigint, ended text, "position" text)
+    WHERE position COLLATE "C" > reached
+  LOOP
+    UPDATE outlive_views.work SET status = step.status, expires_at = step.expires_at
+    WHERE hashtextextended(id, 0) = hashtextextended(step.id, 0) AND id = step.id;
+    IF NOT FOUND THEN
+      INSERT INTO outlive_views.work (seq, id, status, expires_at)
+      SELECT coalesce(max(seq), 0) + 1, step.id, step.status, step.expires_at FROM outlive_views.work;
+    END IF;
+    CONTINUE WHEN step.ended IS NULL;
+    INSERT INTO outlive_views.run_endings VALUES (step.ended, 1)
+    ON CONFLICT (ended) DO UPDATE SET runs = run_endings.runs + 1;
+  END LOOP;`;
+
+const APPLY = change(
+  `apply(after text, new_position text, new_event_id text, new_previous text, sent_rows json, sent_work json,
+         INOUT fits boolean DEFAULT NULL)`,
+  `${TAKE_TURN}
+   reached := coalesce((SELECT position FROM outlive_views.checkpoint), '');
+   fits := reached >= coalesce(after, '');
+   EXIT work WHEN NOT fits OR reached >= new_position;
+   ${WRITE_ROWS}
+   ${WRITE_WORK}
+   INSERT INTO outlive_views.checkpoint VALUES (true, new_position, new_event_id, new_previous)
+   ON CONFLICT (single) DO UPDATE SET (position, event_id, previous) = (new_position, new_event_id, new_previous);`,
+  `reached text COLLATE "C";
+   resting bigint[];
+   waiting outlive_views.due[];
+   spans outlive_views.seconds[];
+   span outlive_views.seconds;
+   step record;`,
+);
+
+const CLEAR = change(
+  'clear()',
+  `${TAKE_TURN}
+   EXECUTE (SELECT 'TRUNCATE ' || string_agg(format('%I.%I', schemaname, tablename), ', ' ORDER BY tablename <> 'operations')
+            FROM pg_tables WHERE schemaname = 'outlive_views' AND tablename <> 'migrations');`,
+);
+
+const CLAIM = change(
+  'claim(of_provider text, now bigint, most integer, hide_until bigint, INOUT ids text[] DEFAULT NULL)',
+  `SELECT coalesce(array_agg(id), '{}'), array_agg(seq) INTO ids, taken FROM (
+     SELECT id, seq FROM outlive_views.due WHERE provider = of_provider AND due_at <= now
+     ORDER BY due_at, seq LIMIT most FOR UPDATE SKIP LOCKED) AS longest;
+   UPDATE outlive_views.due SET due_at = hide_until WHERE seq = ANY (taken);`,
+  'taken bigint[];',
+);
+
+/** The lock on the operation keeps a batch with a later event from being overwritten. */
+const DEFER = change(
+  'defer(operation text, seen integer, until bigint)',
+  `SELECT seq, until, id, provider INTO entry FROM outlive_views.operations
+   WHERE id = operation AND revision <= seen FOR SHARE;
+   EXIT work WHEN NOT FOUND;
+   IF until IS NULL THEN
+     DELETE FROM outlive_views.due WHERE seq = entry.seq;
+   ELSE
+     INSERT INTO outlive_views.due SELECT entry.* ON CONFLICT (seq) DO UPDATE SET due_at = until;
+   END IF;`,
+  'entry outlive_views.due;',
+);
+
+const WAKE = change(
+  'wake(of_provider text, now bigint)',
+  `${TAKE_TURN}
+   INSERT INTO outlive_views.due
+   SELECT seq, now, id, provider FROM outlive_views.operations WHERE ${KIND} = ANY (ARRAY(
+     SELECT kind FROM outlive_views.kinds WHERE status = 'authorized' AND provider = coalesce(of_provider, provider)))
+   ON CONFLICT (seq) DO UPDATE SET due_at = now WHERE due.due_at > now;`,
+);
+
+export const ROUTINES = [APPLY, CLEAR, CLAIM, DEFER, WAKE].join('');
