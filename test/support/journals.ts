@@ -1,5 +1,6 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { freshDatabase, testsPostgres } from '../../libs/postgres/src/spec/databases.js';
 import type { Defer } from './ports.js';
 
 export interface Storage {
@@ -15,13 +16,18 @@ const makers = {
     const data = mkdtempSync(join(dir, 'data-'));
     return { journal: `sqlite:${join(data, 'journal.db')}`, views: `sqlite:${join(data, 'views.db')}` };
   },
+  async postgres(_dir, defer) {
+    const url = await freshDatabase(defer);
+    return { journal: url, views: url };
+  },
 } satisfies Record<string, Maker>;
 
 export type JournalName = keyof typeof makers;
 
 function chosen(): JournalName[] {
   const known = Object.keys(makers);
-  const names = process.env.OUTLIVE_TEST_JOURNALS?.match(/[^,\s]+/g) ?? known;
+  const available = known.filter((name) => name !== 'postgres' || testsPostgres);
+  const names = process.env.OUTLIVE_TEST_JOURNALS?.match(/[^,\s]+/g) ?? available;
   const unknown = names.find((name) => !known.includes(name));
   if (unknown) throw new Error(`OUTLIVE_TEST_JOURNALS names "${unknown}", which is not one of: ${known.join(', ')}.`);
   return names as JournalName[];

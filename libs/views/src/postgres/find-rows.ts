@@ -56,6 +56,7 @@ export function findRows(database: Database, filter: RowFilter, before: number |
   const range = rangeOf(values, filter, before);
   const newest = `seq DESC LIMIT ${values.add(limit)}`;
   const kind = values.tests({ provider, proposed_by: proposedBy, status, next, reason }, equal);
+  if (filter.isOpen) kind.push(IS_OPEN);
   if (actions) kind.push(`action = ANY (${values.add(actions.map(toText))})`);
   const narrow = values.tests({ key, provider_id: providerId, subject_hash: subjectHash, work }, equalByHash);
   for (const hash of filter.contextHashes ?? []) {
