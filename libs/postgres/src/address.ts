@@ -13,10 +13,10 @@ export function readAddress(url: string): Address {
   // A socket's address has a user but no host.
   const parsed = URL.parse(url.replace('@/', '@localhost/'));
   // An unescaped "/", "?" or "#" in a password leaves its beginning where the port belongs, and the rest behind it.
-  if (!parsed || parsed.hash || `${parsed.pathname}${[...parsed.searchParams.keys()].join()}`.includes('@')) {
+  if (!parsed || parsed.hash || (parsed.pathname + parsed.search).includes('@')) {
     throw new SetupError(
       'A PostgreSQL address must read postgres://USER:PASSWORD@HOST:PORT/DATABASE, with one host. ' +
-        'Percent-encode any of / ? # @ % in the password.',
+        'Percent-encode any of / ? # @ % in its parts.',
     );
   }
   const timeout = Number(parsed.searchParams.get('query_timeout') ?? DEFAULT_TIMEOUT);
