@@ -70,4 +70,5 @@ export async function startLink(database: string, defer: Defer) {
 /** The message that ends a statement. Until it comes, the server keeps a plain statement's transaction open. */
 export const SYNC_BYTES = 5;
 
-export const impatient = (url: string, ms: number): string => `${url}${url.includes('?') ? '&' : '?'}query_timeout=${ms}`;
+export const impatient = (url: string, ms: number): string =>
+  `${url}${url.includes('?') ? '&' : '?'}query_timeout=${ms}`;

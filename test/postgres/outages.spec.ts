@@ -66,7 +66,9 @@ describePostgres('replicas on PostgreSQL', () => {
         refused(await replica.propose(late), 503, 'unavailable');
         expect(await isReady(replica)).toBe(false);
       }
-      await eventually('the answer to be held', () => replicas[0].said.stdout.includes(`"${heldOperation.id}","finding"`));
+      await eventually('the answer to be held', () =>
+        replicas[0].said.stdout.includes(`"${heldOperation.id}","finding"`),
+      );
       await cluster.restart();
       await Promise.all(replicas.map(ready));
 

@@ -13,5 +13,7 @@ export async function openJournal(url: string, { readOnly = false }: { readOnly?
     return PostgresJournal.open(url, readOnly);
   }
   // The rest of the address may hold a password.
-  throw new SetupError(`The journal's address must begin with "sqlite:" or "postgres:"${scheme ? `, not "${scheme}:"` : ''}.`);
+  throw new SetupError(
+    `The journal's address must begin with "sqlite:" or "postgres:"${scheme ? `, not "${scheme}:"` : ''}.`,
+  );
 }

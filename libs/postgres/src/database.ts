@@ -9,7 +9,10 @@ export class DatabaseFailure extends Error {
   /** Whether the statement is sure to have changed nothing, now or later. */
   readonly leftNoTrace: boolean;
 
-  constructor(error: unknown, readonly wasReached: boolean) {
+  constructor(
+    error: unknown,
+    readonly wasReached: boolean,
+  ) {
     const { message, code = '' } = error as { message: string; code?: string };
     // A refusal by each of a host's addresses has no message.
     super(message === 'Query read timeout' ? 'it did not answer in time' : message || code);

@@ -45,7 +45,9 @@ describePostgres('opening a database', () => {
     ['nobody:#hunter2@HOST/postgres', 'Percent-encode'],
     ['nobody:hunter2@HOST/postgres?query_timeout=5s', 'query_timeout'],
   ])('says what is wrong with %s, without the password', async (address, cause) => {
-    const error = await start(`postgres://${address.replace('HOST', new URL(testServer()).host)}`, STEPS).catch((e) => e);
+    const error = await start(`postgres://${address.replace('HOST', new URL(testServer()).host)}`, STEPS).catch(
+      (e) => e,
+    );
     expect(error).toBeInstanceOf(SetupError);
     expect(error.message).toContain(cause);
     expect(inspect(error, { depth: null, showHidden: true })).not.toContain('hunter2');

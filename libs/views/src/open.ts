@@ -13,5 +13,7 @@ export async function openViews(url: string): Promise<ViewStore> {
     return openPostgresViews(url);
   }
   // The rest of the address may hold a password.
-  throw new SetupError(`The address of the views must begin with "sqlite:" or "postgres:"${scheme ? `, not "${scheme}:"` : ''}.`);
+  throw new SetupError(
+    `The address of the views must begin with "sqlite:" or "postgres:"${scheme ? `, not "${scheme}:"` : ''}.`,
+  );
 }

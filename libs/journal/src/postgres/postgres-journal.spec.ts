@@ -13,7 +13,8 @@ const times = <T>(count: number, make: (n: number) => Promise<T>) =>
 describePostgres('the PostgreSQL journal', () => {
   const defer = afterEachTest();
 
-  describe('the contract', () => journalContract({ emptyJournal: () => freshDatabase(defer), commitsListsWhole: true }));
+  describe('the contract', () =>
+    journalContract({ emptyJournal: () => freshDatabase(defer), commitsListsWhole: true }));
 
   describe('by itself', () => {
     let url: string;

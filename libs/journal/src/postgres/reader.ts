@@ -60,7 +60,9 @@ export class Reader {
   }
 
   async head(): Promise<number> {
-    const [last] = await this.query<{ head: string | null }>('SELECT max(position) AS head FROM outlive_journal.events');
+    const [last] = await this.query<{ head: string | null }>(
+      'SELECT max(position) AS head FROM outlive_journal.events',
+    );
     return Number(last!.head);
   }
 

@@ -50,7 +50,12 @@ function rangeOf(values: Values, { from, to }: RowFilter, before: number | null)
   return tests;
 }
 
-export function findRows(database: Database, filter: RowFilter, before: number | null, limit: number): Promise<Match[]> {
+export function findRows(
+  database: Database,
+  filter: RowFilter,
+  before: number | null,
+  limit: number,
+): Promise<Match[]> {
   const { actions, provider, proposedBy, status, next, reason, key, providerId, subjectHash, work } = filter;
   const values = new Values();
   const range = rangeOf(values, filter, before);
@@ -73,7 +78,12 @@ export function findRows(database: Database, filter: RowFilter, before: number |
   return matches(database, text, values);
 }
 
-export function findWork(database: Database, filter: WorkFilter, before: number | null, limit: number): Promise<Match[]> {
+export function findWork(
+  database: Database,
+  filter: WorkFilter,
+  before: number | null,
+  limit: number,
+): Promise<Match[]> {
   const values = new Values();
   const tests = values.tests({ status: filter.status }, equal);
   if (before !== null) tests.push(`seq < ${values.add(before)}`);

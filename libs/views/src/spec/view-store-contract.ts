@@ -4,7 +4,7 @@ import type { OperationRow, RowFilter, ViewStore, WorkFilter, WorkRow } from '..
 
 const position = (n: number): string => String(n).padStart(16, '0');
 
-const row = (n: number, fields: Partial<OperationRow> = {}): OperationRow => ({
+export const row = (n: number, fields: Partial<OperationRow> = {}): OperationRow => ({
   id: `op_${n}`,
   action: 'credit',
   provider: 'billing',
@@ -25,7 +25,7 @@ const row = (n: number, fields: Partial<OperationRow> = {}): OperationRow => ({
   ...fields,
 });
 
-const batch = (after: number, last: number, rows: OperationRow[], work: WorkRow[] = []) => ({
+export const batch = (after: number, last: number, rows: OperationRow[], work: WorkRow[] = []) => ({
   after: after === 0 ? null : position(after),
   checkpoint: { position: position(last), eventId: `event-${last}`, previous: position(last - 1) },
   rows,
@@ -100,6 +100,18 @@ export function viewStoreContract(emptyViews: () => string | Promise<string>): v
     expect([await views.checkpoint(), await ids()]).toEqual([null, []]);
     await views.apply(batch(0, 1, [row(1)]));
     expect(await views.find({}, null, 10)).toEqual([{ id: 'op_1', seq: 1 }]);
+  });
+
+  it('finds text of any kind and length, and tells it from what is nearly the same', async () => {
+    const long = Array.from({ length: 4000 }, (_, n) => String.fromCodePoint(0x4e00 + ((n * n) % 19_997))).join('');
+    const texts = ['a\0b', 'a\0c', 'a', 'a\uffff0000b', '{"\\💸', 'NULL', long];
+    const rows = texts.map((text, n) => row(n + 1, { key: text, providerId: text, work: text, proposedBy: text }));
+    await views.apply(batch(0, rows.length, rows));
+    for (const [n, text] of texts.entries()) {
+      for (const name of ['key', 'providerId', 'work', 'proposedBy']) {
+        expect(await ids({ [name]: text })).toEqual([`op_${n + 1}`]);
+      }
+    }
   });
 
   it('writes nothing of a batch that fails', async () => {
