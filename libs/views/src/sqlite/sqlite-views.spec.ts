@@ -8,7 +8,7 @@ import { openViews } from '../open.js';
 import { viewStoreContract } from '../spec/view-store-contract.js';
 import { SCHEMA } from './schema.js';
 
-const BATCH = { after: null, checkpoint: { position: '1', eventId: 'e', previous: null }, rows: [] };
+const BATCH = { after: null, checkpoint: { position: '1', eventId: 'e', previous: null }, rows: [], work: [] };
 
 let folder, file, url;
 beforeEach(() => {
