@@ -11,7 +11,10 @@ let scene, journal, views, reader, handler;
 beforeEach(async () => {
   scene = new Scene();
   [journal, views] = await Promise.all([scene.journal(), scene.views()]);
-  reader = new OperationReader({ store: new Store(journal, systemRuntime) });
+  reader = new OperationReader({
+    store: new Store(journal, systemRuntime),
+    access: { current: async () => ({ era: 0 }) },
+  });
   reader.holdup = async ({ proposal }) => (proposal.key.startsWith('paused') ? { reason: 'paused' } : null);
   handler = new ListOperationsHandler({ reader, config: { namespace: NAMESPACE } }, scene.project(journal, views));
 });

@@ -147,7 +147,12 @@ it.each([0, 1, 3])('rebuilds for a restored journal that has since had %i events
 });
 
 it('rebuilds views that were made from another kind of journal', async () => {
-  await views.apply({ after: null, checkpoint: { position: '0/2', eventId: 'e', previous: '0/1' }, rows: [] });
+  await views.apply({
+    after: null,
+    checkpoint: { position: '0/2', eventId: 'e', previous: '0/1' },
+    rows: [],
+    work: [],
+  });
   const id = await propose(journal, 'a');
   await scene.project(journal, views).caughtUp();
   expect(await ids()).toEqual([id]);
