@@ -2,7 +2,10 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../../server/src/version.js';
 import { addCheck } from './commands/check.js';
+import { addCopies } from './commands/copies.js';
 import { addDemo } from './commands/demo.js';
+import { addProof } from './commands/proof.js';
+import { addRebuild } from './commands/rebuild.js';
 import { addServe } from './commands/serve.js';
 import { EXIT, fail } from './exit.js';
 
@@ -18,6 +21,9 @@ const program = new Command('outlive')
 addServe(program);
 addDemo(program);
 addCheck(program);
+addProof(program);
+addCopies(program);
+addRebuild(program);
 
 process.on('uncaughtException', (error) => void fail(error));
 // A reader such as `head` may leave early.

@@ -3,6 +3,7 @@ import { CqrsModule } from '@nestjs/cqrs';
 import { Engine, engineHandlers } from '@outlive/engine';
 import { Projector } from '@outlive/views';
 import { ActionsController } from './actions/actions.controller.js';
+import { AuditModule } from './audit/audit.module.js';
 import { HealthController } from './health/health.controller.js';
 import { Gate } from './http/gate.js';
 import { OpenApiController } from './openapi/openapi.controller.js';
@@ -21,7 +22,7 @@ export interface Parts {
 
 /** Each feature is a folder: a module if it has handlers of its own, else only a controller. */
 @Module({
-  imports: [CqrsModule.forRoot(), OperationsModule, WorkModule],
+  imports: [CqrsModule.forRoot(), OperationsModule, WorkModule, AuditModule],
   controllers: [
     ActionsController,
     PausesController,

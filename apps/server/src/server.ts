@@ -5,10 +5,11 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Config } from '@outlive/config';
 import type { Log } from '@outlive/domain';
 import { checkNamespace, Engine, Store, systemRuntime as runtime } from '@outlive/engine';
-import { openJournal } from '@outlive/journal';
+import { openJournal, openKeys } from '@outlive/journal';
 import { openProvider } from '@outlive/providers';
 import { openViews, Projector } from '@outlive/views';
 import { AppModule, type Parts } from './app.module.js';
+import { RestoreSweep } from './audit/restore-sweep.js';
 import { httpAdapter } from './http/adapter.js';
 import { authenticator } from './http/authenticate.js';
 import { Gate } from './http/gate.js';
@@ -28,15 +29,15 @@ export interface Server {
 /** Registers what to undo when the server stops, or fails to start. The last registered is undone first. */
 type OnStop = (step: () => Promise<void>) => void;
 
-/** The composition root. Throws a `SetupError` when the installation is wrong. */
-export async function startServer(config: Config, log: Log = createLog()): Promise<Server> {
+/** The composition root. Throws a `SetupError` when the installation is wrong. `restored` marks the journal as a copy. */
+export async function startServer(config: Config, log: Log = createLog(), restored = false): Promise<Server> {
   const steps: (() => Promise<void>)[] = [];
   const stop = async (): Promise<void> => {
     for (let step; (step = steps.pop());) await step().catch((err: unknown) => log.error({ err }, 'stopping failed'));
   };
   try {
     const onStop: OnStop = (step) => steps.push(step);
-    const url = await serve(await assemble(config, log, onStop), onStop);
+    const url = await serve(await assemble(config, log, onStop), onStop, restored);
     log.info({ url, namespace: config.namespace, version: VERSION }, 'listening');
     return {
       url,
@@ -55,7 +56,9 @@ export async function startServer(config: Config, log: Log = createLog()): Promi
 async function assemble(config: Config, log: Log, onStop: OnStop): Promise<Parts> {
   const journal = await openJournal(config.journal);
   onStop(() => journal.close());
-  const store = new Store(journal, runtime);
+  const keys = openKeys(config.keys);
+  onStop(() => keys.close());
+  const store = new Store(journal, runtime, keys);
   // Before anything else is touched: another namespace's views are not ours to change.
   await checkNamespace(store, config.namespace);
 
@@ -72,7 +75,7 @@ async function assemble(config: Config, log: Log, onStop: OnStop): Promise<Parts
   return { engine, projector, gate: new Gate(authenticator(config)) };
 }
 
-async function serve(parts: Parts, onStop: OnStop): Promise<string> {
+async function serve(parts: Parts, onStop: OnStop, restored: boolean): Promise<string> {
   const { engine, projector, gate } = parts;
   const { config, log } = engine;
   const app = await NestFactory.create<NestFastifyApplication>(AppModule.around(parts), httpAdapter(gate), {
@@ -93,9 +96,12 @@ async function serve(parts: Parts, onStop: OnStop): Promise<string> {
 
   projector.start();
   onStop(() => projector.stop());
-  await engine.start();
+  await engine.start({ restored });
+  const sweep = app.get(RestoreSweep);
+  void sweep.start();
   onStop(async () => {
     gate.shut();
+    sweep.stop();
     await engine.stop();
     await gate.drained();
   });

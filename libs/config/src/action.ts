@@ -10,7 +10,10 @@ const MAX_KEY_LENGTH = 255;
 const unfillable = (name: string, cause: string): Refusal =>
   new Refusal('invalid_params', `The action's ${name} cannot be made from these params: ${cause}.`);
 
-function compileName(name: 'key' | 'subject', template: string): (variables: Variables) => string | null {
+function compileName(
+  name: 'key' | 'subject' | 'dataSubject',
+  template: string,
+): (variables: Variables) => string | null {
   const fill = compileText(template);
   return (variables) => {
     let text: string | undefined;
@@ -65,13 +68,14 @@ function compilePolicy(policy: PolicyRule[]): Action['matchRule'] {
 }
 
 export function compileAction(definition: ActionDefinition): Action {
-  const { key, subject } = definition;
+  const { key, subject, dataSubject } = definition;
   return {
     definition,
     hash: sha256(canonical(definition)),
     checkParams: compileParams(definition.params),
     deriveKey: key === undefined ? () => null : compileKey(key),
     subject: subject === undefined ? () => null : compileName('subject', subject),
+    dataSubject: dataSubject === undefined ? () => null : compileName('dataSubject', dataSubject),
     matchRule: compilePolicy(definition.policy),
     charges: compileBudgets(definition),
   };

@@ -10,7 +10,7 @@ import { oidc } from './sections/oidc.js';
 import { principals } from './sections/principals.js';
 import { providers } from './sections/providers.js';
 import { sandbox } from './sections/sandbox.js';
-import { journal, views } from './sections/storage.js';
+import { journal, keys, views } from './sections/storage.js';
 import type { Config } from './types.js';
 
 /** Lets one section draw on another, which is still read only once. */
@@ -21,12 +21,14 @@ function once<T>(read: () => T): () => T {
 
 const config: Reader<Config> = (root: Setting) => {
   const theJournal = once(() => journal(root.at('journal')));
+  const theViews = once(() => views(root.at('views'), theJournal()));
   const theProviders = once(() => providers(root.at('providers')));
   const theActions = once(() => actions(root.at('actions'), theProviders()));
   return object<Config>({
     listen: optional(listen, DEFAULT_LISTEN),
     journal: theJournal,
-    views: (setting) => views(setting, theJournal()),
+    views: theViews,
+    keys: (setting) => keys(setting, theJournal(), theViews()),
     namespace: text,
     clockSkew: optional(duration, 1000),
     stallAfter: optional(positiveDuration, 600_000),

@@ -12,4 +12,5 @@ export {
 } from './expressions/expression.js';
 export { asText, compileStructure, compileText, splitTemplate } from './expressions/template.js';
 export { isLoopback, isSecure } from './sections/secure-url.js';
+export { readText } from './reading/files.js';
 export type * from './types.js';

@@ -7,6 +7,8 @@ export interface Config {
   /** `sqlite:/absolute/path`, `postgres://…` or `esdb://…`. */
   journal: string;
   views: string;
+  /** Where the keys of data subjects are kept. */
+  keys: string;
   namespace: string;
   clockSkew: number;
   stallAfter: number;
@@ -76,6 +78,7 @@ export interface ActionDefinition<Contract = ContractDefinition | BuiltInContrac
   params: JsonObject;
   key?: string;
   subject?: string;
+  dataSubject?: string;
   repeatWindow: number;
   onRepeat: Decision;
   policy: PolicyRule[];
@@ -193,6 +196,7 @@ export interface Action {
   /** Null when the caller chooses the key. This and `subject` throw `invalid_params` when they cannot be filled. */
   deriveKey(params: JsonObject): string | null;
   subject(scope: OperationScope): string | null;
+  dataSubject(scope: OperationScope): string | null;
   /** The first rule that matches. `rule` is null, with the cause, when none does or when one errs. */
   matchRule(scope: OperationScope, principal: Pick<Principal, 'id' | 'roles'>): RuleMatch;
   /** Null when a budget's expression errs, or its sum is no number from 0 up. */

@@ -1,6 +1,7 @@
 export * from './access.js';
 export * from './budget.js';
 export * from './envelope.js';
+export * from './erasure.js';
 export * from './json.js';
 export * from './operation/authority.js';
 export * from './operation/backoff.js';

@@ -17,6 +17,10 @@ export function operationUuid(id: string): string {
 /** Stands for a subject wherever its text, which may be personal, must not. */
 export const subjectHash = (namespace: string, subject: string): string => digest(namespace, subject);
 
+/** Finds a data subject's keys. It is kept only beside them, and goes with them. */
+export const dataSubjectHash = (namespace: string, dataSubject: string): string =>
+  digest(namespace, 'dataSubject', dataSubject);
+
 const OPERATION = 'operation-';
 
 export const streams = {
@@ -25,12 +29,25 @@ export const streams = {
   work: (id: string): string => `work-${digest(id)}`,
   action: (hash: string): string => `action-${hash}`,
   budget: (namespace: string, account: string): string => `budget-${digest(namespace, account)}`,
+  dataKey: (id: string): string => `datakey-${id}`,
   access: 'access',
+  erasures: 'erasures',
   journal: 'journal',
+  import: 'journal-import',
 } as const;
 
 /** Every stream's name begins with one of these. */
-export const STREAM_PREFIXES = [OPERATION, 'subject-', 'work-', 'action-', 'budget-', 'access', 'journal'] as const;
+export const STREAM_PREFIXES = [
+  OPERATION,
+  'subject-',
+  'work-',
+  'action-',
+  'budget-',
+  'datakey-',
+  'access',
+  'erasures',
+  'journal',
+] as const;
 
 export const isWorkStream = (stream: string): boolean => stream.startsWith('work-');
 

@@ -12,6 +12,7 @@ import { AccessStream } from './store/access-stream.js';
 import { Budgets } from './store/budgets.js';
 import type { Loaded } from './store/loaded.js';
 import { claimNamespace } from './store/namespace.js';
+import { markRestored } from './store/restore.js';
 import type { Store } from './store/store.js';
 import { Turns } from './turns.js';
 import { Waiters, type Wait } from './waiters.js';
@@ -64,8 +65,9 @@ export class Engine implements Services {
   }
 
   /** Throws a `SetupError` for another namespace's journal. It replays nothing. */
-  async start(): Promise<void> {
+  async start({ restored = false } = {}): Promise<void> {
     await claimNamespace(this.store, this.config.namespace);
+    if (restored) await markRestored(this);
     this.store.committed.subscribe((loaded) => this.logChange(loaded));
     this.processes.start();
   }

@@ -1,3 +1,4 @@
+import { EraseHandler, ListErasuresHandler } from './commands/erase.js';
 import { InterveneHandler } from './commands/intervene.js';
 import { LiftPauseHandler, ListPausesHandler, StartPauseHandler } from './commands/pauses.js';
 import { ProposeHandler } from './commands/propose.js';
@@ -5,8 +6,9 @@ import { ChangeRelationHandler, ListRelationsHandler } from './commands/relation
 import { ChangeLeaseHandler, OpenWorkHandler } from './commands/work.js';
 import { GetApproversHandler, GetPermissionsHandler } from './queries/rights.js';
 import { ListActionsHandler } from './queries/actions.js';
-import { GetEventsHandler, GetOperationHandler } from './queries/operations.js';
+import { GetEventsHandler, GetOperationAtHandler, GetOperationHandler } from './queries/operations.js';
 
+export { Erase, ListErasures, type ErasureView } from './commands/erase.js';
 export { Intervene, type Intervention } from './commands/intervene.js';
 export { LiftPause, ListPauses, StartPause, type PauseView } from './commands/pauses.js';
 export { Propose } from './commands/propose.js';
@@ -20,10 +22,11 @@ export { Engine } from './engine.js';
 export { OperationReader } from './operation-reader.js';
 export type { ProposalInput } from './proposal/admit.js';
 export { ListActions, type ActionView } from './queries/actions.js';
-export { GetEvents, GetOperation, type EventView } from './queries/operations.js';
+export { GetEvents, GetOperation, GetOperationAt, type EventView } from './queries/operations.js';
 export { sleep, systemRuntime } from './runtime.js';
 export type { Loaded } from './store/loaded.js';
 export { checkNamespace } from './store/namespace.js';
+export { restorePauseOf } from './store/restore.js';
 export { Store } from './store/store.js';
 export type { Wait } from './waiters.js';
 
@@ -42,5 +45,8 @@ export const engineHandlers = [
   GetPermissionsHandler,
   ListActionsHandler,
   GetOperationHandler,
+  GetOperationAtHandler,
   GetEventsHandler,
+  EraseHandler,
+  ListErasuresHandler,
 ];

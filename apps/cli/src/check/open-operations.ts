@@ -9,7 +9,7 @@ import {
   type DeployCheck,
   type DeployFinding,
 } from '@outlive/engine';
-import { openJournal } from '@outlive/journal';
+import { openJournal, openKeys } from '@outlive/journal';
 import type { Provider } from '@outlive/providers';
 import { parse } from 'yaml';
 
@@ -34,11 +34,13 @@ export async function* findingsFor(
 ): AsyncGenerator<DeployFinding> {
   if (config.journal.startsWith('sqlite:') && !existsSync(config.journal.slice('sqlite:'.length))) return;
   const journal = await openJournal(config.journal, { readOnly: true });
+  const keys = openKeys(config.keys);
   try {
-    const store = new Store(journal, systemRuntime);
+    const store = new Store(journal, systemRuntime, keys);
     await checkNamespace(store, config.namespace);
     yield* checkDeploy({ ...options, config, store, providers, now: systemRuntime.now() });
   } finally {
+    await keys.close();
     await journal.close();
   }
 }

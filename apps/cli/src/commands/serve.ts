@@ -9,11 +9,12 @@ export function addServe(program: Command): void {
   program
     .command('serve')
     .description('run the server; with no --config and no outlive.yaml, write a starter first')
+    .option('--restored', 'the journal is an older copy: pause everything, and count what is open as possibly sent')
     .addOption(configOption())
     .action(serve);
 }
 
-async function serve(options: { config: string }, command: Command): Promise<void> {
+async function serve(options: { config: string; restored?: boolean }, command: Command): Promise<void> {
   // The handlers stay: npm passes on a Ctrl-C that the terminal has already delivered, and that must not cut the stop short.
   const stopAsked = new Promise((asked) => process.on('SIGTERM', asked).on('SIGINT', asked));
 
@@ -25,7 +26,7 @@ async function serve(options: { config: string }, command: Command): Promise<voi
   const config = loadConfig(options.config);
   const { startServer } = await import('../../../server/src/server.js');
   const sandbox = await serveSandbox(config);
-  const server = await startServer(config);
+  const server = await startServer(config, undefined, options.restored);
   if (starter) console.error(starter.firstRequest(server.url));
 
   await stopAsked;

@@ -89,6 +89,11 @@ export class WaitQuery {
   until?: 'settled';
 }
 
+export class ReadQuery extends WaitQuery {
+  @Optional(is.instant('last'), 'As it stood at this moment; a date alone is the end of that day in UTC.')
+  at?: number;
+}
+
 export class ListQuery extends PageQuery {
   @Optional(is.oneOf(STATUSES), 'Only those in this status.')
   status?: Status;

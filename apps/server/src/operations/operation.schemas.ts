@@ -88,21 +88,24 @@ export const operationPageSchema = pageOf('OperationPage', operationSchema);
 
 const eventSchema = named(
   'Event',
-  record({
-    id: string,
-    stream: string,
-    revision: about('From 0.', integer),
-    type: openSet(['proposed', 'authorized', 'leased', 'dispatched', 'observed', 'escalated', 'noted']),
-    version: about('Of its format.', integer),
-    at: time,
-    actor: string,
-    data: about('What the status is worked out from.', anyObject),
-    payload: about('Whatever may be personal.', orNull(anyObject)),
-    salt: orNull(string),
-    payloadHash: orNull(string),
-    previousHash: orNull(string),
-    hash: string,
-  }),
+  record(
+    {
+      id: string,
+      stream: string,
+      revision: about('From 0.', integer),
+      type: openSet(['proposed', 'authorized', 'leased', 'dispatched', 'observed', 'escalated', 'noted']),
+      version: about('Of its format.', integer),
+      at: time,
+      actor: string,
+      data: about('What the status is worked out from.', anyObject),
+      payload: about('Whatever may be personal.', orNull(anyObject)),
+      salt: orNull(string),
+      payloadHash: orNull(string),
+      previousHash: orNull(string),
+      hash: string,
+    },
+    { sealed: about('Where the payload is encrypted: what is stored, and hashed, in its place.', anyObject) },
+  ),
 );
 
 export const eventListSchema = pageOf('EventList', eventSchema);

@@ -1,12 +1,12 @@
 import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
-import type { OperationView } from '@outlive/domain';
-import { GetEvents, GetOperation, Propose, type EventView } from '@outlive/engine';
+import { Refusal, type OperationView } from '@outlive/domain';
+import { GetEvents, GetOperation, GetOperationAt, Propose, type EventView } from '@outlive/engine';
 import { ListOperations, type Page } from '@outlive/views';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Documented } from '../openapi/documented.js';
 import { NoFields } from '../validation/field.js';
-import { ListQuery, Proposal, WaitQuery } from './operation.dtos.js';
+import { ListQuery, Proposal, ReadQuery, WaitQuery } from './operation.dtos.js';
 import { eventListSchema, operationPageSchema, operationSchema } from './operation.schemas.js';
 import { waitOf } from './wait.js';
 
@@ -66,10 +66,13 @@ export class OperationsController {
   })
   read(
     @Param('id') id: string,
-    @Query() wait: WaitQuery,
+    @Query() { at, ...wait }: ReadQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<OperationView> {
-    return this.queries.execute(new GetOperation(reply.request.principal, id, waitOf(wait, reply)));
+    const { principal } = reply.request;
+    if (at === undefined) return this.queries.execute(new GetOperation(principal, id, waitOf(wait, reply)));
+    if (wait.wait) throw new Refusal('invalid_request', 'at reads the past, so it cannot go with wait.');
+    return this.queries.execute(new GetOperationAt(principal, id, at));
   }
 
   @Get(':id/events')

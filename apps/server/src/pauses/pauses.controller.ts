@@ -3,6 +3,7 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { LiftPause, ListPauses, StartPause, type PauseView } from '@outlive/engine';
 import type { Page } from '@outlive/views';
 import type { FastifyRequest } from 'fastify';
+import { RestoreSweep } from '../audit/restore-sweep.js';
 import { pageFrom, PageQuery } from '../http/paging.js';
 import { Documented } from '../openapi/documented.js';
 import { about, boolean, named, orNull, pageOf, record, string, time, type Schema } from '../openapi/schema.js';
@@ -40,6 +41,7 @@ export class PausesController {
   constructor(
     private readonly commands: CommandBus,
     private readonly queries: QueryBus,
+    private readonly sweep: RestoreSweep,
   ) {}
 
   @Post()
@@ -68,12 +70,13 @@ export class PausesController {
     answers: { 200: ['The pause that was lifted.', pauseSchema] },
     refusals: ['forbidden', 'not_found'],
   })
-  lift(
+  async lift(
     @Param('id') id: string,
     @Body() { reason }: Justification,
     @Query() _: NoFields,
     @Req() { principal }: FastifyRequest,
   ): Promise<PauseView> {
+    await this.sweep.beforeLifting(principal, id);
     return this.commands.execute(new LiftPause(principal, id, reason));
   }
 

@@ -96,6 +96,7 @@ export function actions(section: Setting, providers: Map<string, ProviderConfig>
     params: optional(schema, { type: 'object' }),
     key: optional(key),
     subject: optional(template(IN_OPERATION)),
+    dataSubject: optional(template(IN_OPERATION)),
     repeatWindow: optional(duration, 7 * DAY),
     onRepeat: optional(decision, 'require_approval' as const),
     policy: list(guardedRule),

@@ -47,6 +47,8 @@ export interface Proposal {
   after?: string;
   supersedes?: string;
   compensates?: string;
+  /** The id of the key that all its payloads are encrypted under. */
+  dataKey?: string;
   /** How many restores the journal had seen. */
   era?: number;
 }

@@ -82,6 +82,14 @@ export function nextStep(operation: Operation, terms: Terms, round: Round, momen
   }
 }
 
+/** For an operation that late evidence opened again after its erasure. Nothing is left to send, or to look up by. */
+export function nextStepWhenErased(operation: Operation, terms: Terms, round: Round, moment: Moment): Step {
+  if (isOpen(operation) && standing(operation).effect === 'none') {
+    return { do: 'append', facts: [{ type: 'cancelled', data: {} }] };
+  }
+  return nextStep(operation, { ...terms, keyRetention: null, hasLookup: false, hasPoll: false }, round, moment);
+}
+
 function whenAuthorized({ clockStart, notBefore }: Operation, terms: Terms, { now }: Moment): Step {
   const giveUpAt = (clockStart ?? Infinity) + terms.retryFor;
   if (now >= giveUpAt) return { do: 'append', facts: [{ type: 'blocked', data: { reason: 'retries_exhausted' } }] };

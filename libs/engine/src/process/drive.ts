@@ -1,4 +1,4 @@
-import { NEW_ROUND, nextStep, standing, SYSTEM, type OperationFact } from '@outlive/domain';
+import { NEW_ROUND, nextStep, nextStepWhenErased, standing, SYSTEM, type OperationFact } from '@outlive/domain';
 import { completeLinks } from '../links.js';
 import { momentOf, type Services } from '../services.js';
 import type { Loaded } from '../store/loaded.js';
@@ -60,7 +60,12 @@ export async function drive(services: Services, sending: Sending, start: Loaded)
     if (loaded.operation.attempts.length !== attempts)
       [round, attempts] = [NEW_ROUND, loaded.operation.attempts.length];
     const known = await catalogue.recoveryOf(loaded.operation);
-    const step = nextStep(loaded.operation, known.terms, round, momentOf(services));
+    const step = (loaded.key?.isErased ? nextStepWhenErased : nextStep)(
+      loaded.operation,
+      known.terms,
+      round,
+      momentOf(services),
+    );
     switch (step.do) {
       case 'rest':
         return { loaded, until: null };

@@ -41,6 +41,8 @@ export async function lookUp(
   const { operation, details } = loaded;
   if (!contract)
     return { loaded, problem: `The provider ${operation.proposal.provider} is not configured, so it cannot be asked.` };
+  if (details.params === null)
+    return { loaded, problem: 'Its params cannot be read, so the provider cannot be asked.' };
   await services.lanes.of(operation.proposal.provider).pace();
   const began = { at: services.runtime.now(), revision: operation.revision, attempts: operation.attempts.length };
   const search = await contract.search({

@@ -3,6 +3,7 @@ import type { OperationScope } from '@outlive/config';
 import {
   allowance,
   canonical,
+  dataSubjectHash,
   denial,
   guaranteeOf,
   judgeSubject,
@@ -29,6 +30,7 @@ import { completeLinks, planLinks } from '../links.js';
 import { draftAttempt } from '../process/attempt.js';
 import { isPaused } from '../process/clearance.js';
 import { NO_BUDGETS } from '../store/budgets.js';
+import { enrol } from '../store/data-keys.js';
 import type { Loaded } from '../store/loaded.js';
 import { accepted, CONFLICT } from '../store/store.js';
 import { readSubject } from '../store/subjects.js';
@@ -71,6 +73,8 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
   const { definition } = running.action;
   const subjectText = running.action.subject(scope) ?? undefined;
   const hash = subjectText === undefined ? undefined : subjectHash(config.namespace, subjectText);
+  const dataSubject = running.action.dataSubject(scope);
+  const owner = dataSubject === null ? null : dataSubjectHash(config.namespace, dataSubject);
   const byPolicy = rule(running.action, scope, principal, input.after !== undefined);
   if (!catalogue.isStored(running)) await catalogue.ensureStored(running);
   let state: JsonObject | null | undefined;
@@ -94,9 +98,15 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
     const budgets = definition.budgets ? await engine.budgets.weigh(running.action, scope, principal) : NO_BUDGETS;
     const ruling = budgets.isOver ? tighten(byPolicy, 'require_approval', 'over_budget') : byPolicy;
     if (ruling.then === 'require_approval' && state === undefined) state = await stateForApprover(engine, admission);
+    const sealing = owner === null ? undefined : await store.keys.obtain(owner);
 
     const draft = store.draft();
-    const data = proposalOf(admission, ruling, { subject: hash, era: access.era, work: attachTo?.current });
+    const data = proposalOf(admission, ruling, {
+      subject: hash,
+      era: access.era,
+      work: attachTo?.current,
+      dataKey: sealing?.key.id,
+    });
     const payload = {
       params: input.params,
       request,
@@ -105,8 +115,9 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
       state: state ?? undefined,
       detail: input.reason,
     };
-    let loaded = draft.begin(id, { type: 'proposed', data, payload }, principal.id);
-    proposedEventId = draft.writes[0]?.events[0]?.id;
+    if (sealing) enrol(draft, sealing, id);
+    let loaded = draft.begin(id, { type: 'proposed', data, payload }, principal.id, sealing?.key);
+    proposedEventId = draft.writes.at(-1)?.events[0]?.id;
     if (ruling.then === 'deny') loaded = draft.extend(loaded, [denial(ruling)], SYSTEM);
     else links(draft);
     if (ruling.then === 'allow') loaded = draft.extend(loaded, [allowance(ruling, data.requestHash)], SYSTEM);
@@ -135,14 +146,16 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
 
   // Proposals that write one stream would only knock each other out, unless one has to wait for a provider first.
   const asksProvider = byPolicy.then === 'require_approval' && running.contract.preflight !== null;
-  const shared = definition.budgets ? `budgets ${input.action}` : input.work && `work ${input.work}`;
+  const shared = definition.budgets
+    ? `budgets ${input.action}`
+    : ((input.work && `work ${input.work}`) ?? (owner && `owner ${owner}`));
   return store.decide(shared && !asksProvider ? () => engine.turns.take(shared, round) : round);
 }
 
 function proposalOf(
   { principal, input, running, scope, request }: Admission,
   ruling: Ruling,
-  { subject, era, work }: { subject?: string; era: number; work?: CurrentWork },
+  { subject, era, work, dataKey }: { subject?: string; era: number; work?: CurrentWork; dataKey?: string },
 ): Proposal {
   return {
     action: input.action,
@@ -160,6 +173,7 @@ function proposalOf(
     after: input.after,
     supersedes: input.supersedes,
     compensates: input.compensates,
+    dataKey,
     era: era || undefined,
   };
 }

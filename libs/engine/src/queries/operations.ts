@@ -1,8 +1,9 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { requireAction } from '@outlive/access';
-import { streams, type JsonObject, type OperationView, type Principal } from '@outlive/domain';
+import { Refusal, streams, viewOf, type JsonObject, type OperationView, type Principal } from '@outlive/domain';
 import { Engine } from '../engine.js';
 import type { Loaded } from '../store/loaded.js';
+import { sealedOf } from '../store/sealing.js';
 import type { Store } from '../store/store.js';
 import type { Wait } from '../waiters.js';
 
@@ -31,6 +32,30 @@ export class GetOperationHandler implements IQueryHandler<GetOperation> {
   }
 }
 
+/** As its events up to that moment left it. What its own stream does not say, such as a pause, is not shown. */
+export class GetOperationAt extends Query<OperationView> {
+  constructor(
+    readonly principal: Principal,
+    readonly id: string,
+    readonly at: number,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(GetOperationAt)
+export class GetOperationAtHandler implements IQueryHandler<GetOperationAt> {
+  constructor(private readonly engine: Engine) {}
+
+  async execute({ principal, id, at }: GetOperationAt): Promise<OperationView> {
+    const { store } = this.engine;
+    const { createdAt } = (await loadFor(store, principal, id)).operation;
+    const then = await store.find(id, at);
+    if (then) return viewOf(then, null);
+    throw new Refusal('not_found', `${id} was proposed later, at ${new Date(createdAt).toISOString()}.`);
+  }
+}
+
 /** Everything that the hashes cover, so that a reader can check them. */
 export interface EventView {
   id: string;
@@ -42,6 +67,8 @@ export interface EventView {
   actor: string;
   data: JsonObject;
   payload: JsonObject | null;
+  /** Where the payload is encrypted, what is stored and hashed in its place. */
+  sealed?: object;
   salt: string | null;
   payloadHash: string | null;
   previousHash: string | null;
@@ -64,14 +91,15 @@ export class GetEventsHandler implements IQueryHandler<GetEvents> {
 
   async execute({ principal, id }: GetEvents): Promise<EventView[]> {
     const { store } = this.engine;
-    await loadFor(store, principal, id);
+    const { key } = await loadFor(store, principal, id);
     const events = await store.readStored(streams.operation(id));
     return Promise.all(
       events.map(async (event) => ({
         ...event,
         at: new Date(event.at).toISOString(),
         data: JSON.parse(event.data) as JsonObject,
-        payload: await store.payloadOf(event),
+        payload: await store.payloadOf(event, key),
+        sealed: sealedOf(event) ?? undefined,
       })),
     );
   }

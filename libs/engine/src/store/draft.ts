@@ -12,6 +12,7 @@ import {
 } from '@outlive/domain';
 import type { Write } from '@outlive/journal';
 import { advance, type Loaded } from './loaded.js';
+import { seal, type OpenKey } from './sealing.js';
 
 /** The writes of one append, in the order in which they are added. A journal may stop after any of them. */
 export class Draft {
@@ -37,18 +38,21 @@ export class Draft {
     return end;
   }
 
-  begin(id: string, proposed: Proposed, actor: string): Loaded {
-    return this.record(id, null, proposed, actor);
+  begin(id: string, proposed: Proposed, actor: string, key?: OpenKey): Loaded {
+    return this.record(id, null, proposed, actor, key);
   }
 
   extend(loaded: Loaded, facts: readonly OperationFact[], actor: string): Loaded {
     return facts.reduce((before, fact) => this.record(loaded.operation.id, before, fact, actor), loaded);
   }
 
-  private record(id: string, before: Loaded | null, fact: OperationFact, actor: string): Loaded {
-    const { revision, hash } = this.add(streams.operation(id), before?.tip ?? NO_STREAM, [fact], actor);
-    const event = { type: fact.type, data: fact.data, payload: fact.payload, revision, at: this.at, actor };
-    const loaded = advance(id, before, event as Recorded<OperationFact>, hash ?? '');
+  private record(id: string, before: Loaded | null, fact: OperationFact, actor: string, key = before?.key): Loaded {
+    const stream = streams.operation(id);
+    const stored = key ? { ...fact, payload: seal(fact.payload, key, stream) } : fact;
+    const { revision, hash } = this.add(stream, before?.tip ?? NO_STREAM, [stored], actor);
+    const payload = stored.payload && fact.payload;
+    const event = { type: fact.type, data: fact.data, payload, revision, at: this.at, actor };
+    const loaded = advance(id, before, event as Recorded<OperationFact>, hash ?? '', key);
     this.operations.set(id, loaded);
     return loaded;
   }

@@ -1,4 +1,5 @@
 import { FORMAT, NO_STREAM, Refusal, SetupError, streams, SYSTEM, type Fact } from '@outlive/domain';
+import { requireWhole } from '@outlive/journal';
 import { CONFLICT, type Store } from './store.js';
 
 type Created = Fact<'created', { namespace: string; format: number }>;
@@ -8,6 +9,7 @@ export async function checkNamespace(store: Store, namespace: string): Promise<b
   const [created] = await store.read<Created>(streams.journal).catch((error: unknown) => {
     throw error instanceof Refusal ? new SetupError(error.message) : error;
   });
+  await requireWhole(store.journal);
   if (!created || created.data.namespace === namespace) return created !== undefined;
   throw new SetupError(
     `This journal belongs to the namespace "${created.data.namespace}", but the configuration says "${namespace}". ` +

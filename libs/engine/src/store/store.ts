@@ -11,11 +11,13 @@ import {
   type Runtime,
   type StoredEvent,
 } from '@outlive/domain';
-import { JournalUnavailable, type Journal, type ReadOptions } from '@outlive/journal';
+import { JournalUnavailable, type Journal, type KeyStore, type ReadOptions } from '@outlive/journal';
 import { Subject } from 'rxjs';
 import { sleep } from '../runtime.js';
+import { DataKeys } from './data-keys.js';
 import { Draft } from './draft.js';
 import { advance, type Loaded } from './loaded.js';
+import { sealedOf, unseal, type OpenKey } from './sealing.js';
 
 /** Of an append whose outcome is unknown. */
 const MAX_REPEATS = 4;
@@ -25,7 +27,8 @@ const MAX_DECISIONS = 40;
 /** What a round of `Store.decide` returns when another writer came first. */
 export const CONFLICT = Symbol('conflict');
 
-export type Entry<F extends Fact> = Recorded<F> & { id: string; hash: string };
+/** `key` is set from the first encrypted payload on. */
+export type Entry<F extends Fact> = Recorded<F> & { id: string; hash: string; key?: OpenKey };
 
 const unavailable = (cause: string): Refusal =>
   new Refusal(
@@ -43,14 +46,21 @@ export function accepted<T>(decision: T | Refusal): T {
 export class Store {
   /** Every operation that this process has just changed. It is for wake-ups, and nothing durable hangs on it. */
   readonly committed = new Subject<Loaded>();
+  readonly keys: DataKeys;
 
   constructor(
     readonly journal: Journal,
     private readonly runtime: Runtime,
-  ) {}
+    keys?: KeyStore,
+  ) {
+    this.keys = new DataKeys(this, keys);
+  }
 
-  payloadOf(event: StoredEvent): Promise<JsonObject | null> {
-    return Promise.resolve(event.payload === null ? null : (JSON.parse(event.payload) as JsonObject));
+  /** Null also when it is encrypted and its key is gone. `key` spares asking for one that has just been opened. */
+  async payloadOf(event: StoredEvent, key?: OpenKey): Promise<JsonObject | null> {
+    const sealed = sealedOf(event);
+    if (sealed) return unseal(sealed, key ?? (await this.keys.open(sealed.$sealed.key)), event.stream);
+    return event.payload === null ? null : (JSON.parse(event.payload) as JsonObject);
   }
 
   async readStored(stream: string, options?: ReadOptions): Promise<StoredEvent[]> {
@@ -63,10 +73,13 @@ export class Store {
 
   async read<F extends Fact>(stream: string, options?: ReadOptions): Promise<Entry<F>[]> {
     const entries: Entry<F>[] = [];
+    let key: OpenKey | undefined;
     for (const event of await this.readStored(stream, options)) {
       try {
-        const payload = event.payload === null ? null : await this.payloadOf(event);
-        entries.push(Object.assign(decode<F>(event), { payload, id: event.id, hash: event.hash }));
+        const sealed = key ? null : sealedOf(event);
+        if (sealed) key = await this.keys.open(sealed.$sealed.key);
+        const payload = event.payload === null ? null : await this.payloadOf(event, key);
+        entries.push(Object.assign(decode<F>(event), { payload, id: event.id, hash: event.hash, key }));
       } catch (error) {
         throw error instanceof NewerFormat ? new Refusal('unavailable', error.message) : error;
       }
@@ -85,7 +98,7 @@ export class Store {
     let loaded: Loaded | null = null;
     for (const event of await this.read<OperationFact>(streams.operation(id))) {
       if (event.at > until) break;
-      loaded = advance(id, loaded, event, event.hash);
+      loaded = advance(id, loaded, event, event.hash, event.key);
     }
     return loaded;
   }

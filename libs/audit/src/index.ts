@@ -1,0 +1,10 @@
+export { backUp } from './copies/backup.js';
+export { exportJournal } from './copies/export.js';
+export { importJournal } from './copies/import.js';
+export { exportKeys } from './copies/keys.js';
+export { flawOfSignature, parseCheckpoint, parseSigningKey, signed } from './proof/checkpoint.js';
+export { verify, type Verdict } from './proof/verify.js';
+export { ProvDocument, type ProvJson } from './provenance/document.js';
+export { describeOperation } from './provenance/operation.js';
+export { describeWorkEvent } from './provenance/work.js';
+export { Broken, type Progress } from './scan.js';
