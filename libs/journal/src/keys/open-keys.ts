@@ -1,7 +1,8 @@
 import type { KeyStore } from './key-store.js';
 
 async function connect(url: string): Promise<KeyStore> {
-  return (await import('./sqlite-keys.js')).openSqliteKeys(url);
+  if (url.startsWith('sqlite:')) return (await import('./sqlite-keys.js')).openSqliteKeys(url);
+  return (await import('./postgres-keys.js')).openPostgresKeys(url);
 }
 
 /** Nothing is loaded, opened or created before the first use, which never comes unless an action has a `dataSubject`. */
