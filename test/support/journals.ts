@@ -1,6 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { freshDatabase, testsPostgres } from '../../libs/postgres/src/spec/databases.js';
+import { emptyEventStoreJournal } from '../eventstoredb/empty-journal.js';
 import type { Defer } from './ports.js';
 
 export interface Storage {
@@ -19,6 +20,12 @@ const makers = {
   async postgres(_dir, defer) {
     const url = await freshDatabase(defer);
     return { journal: url, views: url };
+  },
+  async eventstoredb(dir, defer) {
+    const views = testsPostgres
+      ? await freshDatabase(defer)
+      : `sqlite:${join(mkdtempSync(join(dir, 'data-')), 'views.db')}`;
+    return { journal: await emptyEventStoreJournal(defer), views };
   },
 } satisfies Record<string, Maker>;
 

@@ -47,6 +47,7 @@ it.each([
   ['journal:', 'sqlite:/etc/outlive/data/journal.db', 'sqlite:/etc/outlive/data/views.db'],
   ['journal: SQLite:../j.db', 'sqlite:/etc/j.db', 'sqlite:/etc/views.db'],
   ['journal: postgresql://db/x', 'postgres://db/x', 'postgres://db/x'],
+  ['journal: kurrentdb+discover://db\nviews: sqlite:/v.db', 'esdb+discover://db', 'sqlite:/v.db'],
   ['journal: esdb://db:2113\nviews: sqlite:/v.db', 'esdb://db:2113', 'sqlite:/v.db'],
 ])('finds the journal and the views of %j', (line, journal, views) => {
   expect(withTop(line)).toMatchObject({ journal, views });

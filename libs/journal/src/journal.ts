@@ -16,8 +16,8 @@ export type AppendResult =
   | { outcome: 'appended' }
   /** A stream had moved on. Writes before it may have happened, unless the journal commits lists whole. */
   | { outcome: 'conflict' }
-  /** This try stopped, and nothing more of it will ever be written. */
-  | { outcome: 'refused'; cause: string }
+  /** This try stopped, and nothing more of it will ever be written. If it is `tooLarge`, no repeat will do better. */
+  | { outcome: 'refused'; cause: string; tooLarge?: true }
   /** It may be written, now or later. Only repeating the identical append tells. */
   | { outcome: 'unknown'; cause: string };
 
@@ -45,7 +45,7 @@ export interface Journal {
   /**
    * Every event after `position` (null: from the start), in order and without gaps, in batches that are never empty.
    * It waits for more until `signal` aborts, reads no further ahead than the caller, and throws when the journal fails.
-   * A position from another kind of journal throws a `RangeError`.
+   * A position from another kind of journal throws a `RangeError`; so may one at which this journal has no event.
    */
   follow(position: Position | null, signal: AbortSignal): AsyncIterable<PositionedEvent[]>;
   close(): Promise<void>;

@@ -12,8 +12,12 @@ export async function openJournal(url: string, { readOnly = false }: { readOnly?
     const { PostgresJournal } = await import('./postgres/postgres-journal.js');
     return PostgresJournal.open(url, readOnly);
   }
+  if (scheme && /^(esdb|kurrentdb)(\+discover)?$/.test(scheme)) {
+    const { EventStoreJournal } = await import('./eventstoredb/eventstoredb-journal.js');
+    return new EventStoreJournal(url, readOnly);
+  }
   // The rest of the address may hold a password.
   throw new SetupError(
-    `The journal's address must begin with "sqlite:" or "postgres:"${scheme ? `, not "${scheme}:"` : ''}.`,
+    `The journal's address must begin with "sqlite:", "postgres:" or "esdb:"${scheme ? `, not "${scheme}:"` : ''}.`,
   );
 }

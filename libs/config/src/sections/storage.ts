@@ -6,8 +6,8 @@ const SQLITE = 'sqlite:';
 
 /** No message repeats the address, which may hold a password. */
 function address(setting: Setting, forms: string[]): string {
-  const [, written = '', rest = ''] = /^([a-z]+):(.+)$/is.exec(text(setting)) ?? [];
-  const scheme = written.toLowerCase().replace('postgresql', 'postgres');
+  const [, written = '', rest = ''] = /^([a-z+]+):(.+)$/is.exec(text(setting)) ?? [];
+  const scheme = written.toLowerCase().replace('postgresql', 'postgres').replace('kurrentdb', 'esdb');
   if (scheme === 'sqlite') {
     if (rest === ':memory:') setting.fail('this must be a file: memory does not outlive the process.');
     if (/^\/\/[^/]/.test(rest)) setting.fail('write sqlite:relative/path or sqlite:/absolute/path, without "//".');
@@ -17,14 +17,18 @@ function address(setting: Setting, forms: string[]): string {
   return setting.fail(`this must begin with one of: ${[SQLITE, ...forms].join(' ')}`);
 }
 
+/** Like every path in the file, that of a certificate is relative to the file. */
+const withAbsoluteCaFile = (url: string, directory: string): string =>
+  url.replace(/(?<=[?&]tlsCAFile=)(?!\/|%2F)(?=[^&])/i, `${encodeURIComponent(resolve(directory))}/`);
+
 export const journal: Reader<string> = (setting) =>
   setting.kind === 'absent'
     ? SQLITE + resolve(setting.directory, 'data/journal.db')
-    : address(setting, ['postgres://', 'esdb://']);
+    : withAbsoluteCaFile(address(setting, ['postgres://', 'esdb://', 'esdb+discover://']), setting.directory);
 
 export function views(setting: Setting, journalAddress: string): string {
   const onSqlite = journalAddress.startsWith(SQLITE);
-  if (setting.kind === 'absent' && journalAddress.startsWith('esdb:')) {
+  if (setting.kind === 'absent' && journalAddress.startsWith('esdb')) {
     setting.fail('this is required with an esdb:// journal: postgres://… for replicas, or sqlite:PATH for one.');
   }
   const fallback = onSqlite ? SQLITE + join(dirname(journalAddress.slice(SQLITE.length)), 'views.db') : journalAddress;

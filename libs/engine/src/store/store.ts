@@ -120,6 +120,7 @@ export class Store {
       const result = await this.journal.append(draft.writes);
       if (result.outcome === 'conflict') return false;
       if (result.outcome === 'appended') break;
+      if (result.outcome === 'refused' && result.tooLarge) throw new Refusal('too_large', result.cause);
       // A read that finds nothing would prove nothing: only the identical append settles an unknown one.
       if (result.outcome === 'refused' || repeats === MAX_REPEATS) throw unavailable(result.cause);
       await sleep(this.runtime, 25 * 2 ** repeats);
