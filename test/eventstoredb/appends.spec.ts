@@ -26,9 +26,9 @@ test('the layout is the one that is documented', async () => {
   const [proposed, leased] = cluster.log.stream(`acme:${a}`).records;
   const { id, at, salt, payloadHash, hash } = first.events[0]!;
   expect(proposed).toMatchObject({ id, type: 'proposed', contentType: 'application/octet-stream' });
-  expect([`${proposed!.data}`, `${leased!.data}`]).toEqual(['{"10":1,"9":2}\n{"text":"é\\n"}', '{}']);
+  expect([proposed!.data.toString(), leased!.data.toString()]).toEqual(['{"10":1,"9":2}\n{"text":"é\\n"}', '{}']);
   const envelope = { revision: 0, version: 1, at, actor: 'agent:test', salt, payloadHash, previousHash: null, hash };
-  expect(JSON.parse(`${proposed!.metadata}`)).toEqual({ outlive: 1, ...envelope });
+  expect(JSON.parse(proposed!.metadata.toString())).toEqual({ outlive: 1, ...envelope });
 });
 
 test("text that parsing would change comes back as it was, whatever the server's clock says", async () => {
@@ -78,7 +78,7 @@ test('a write that awaits replication stays unknown, and conflicts before it can
   const first = write(a);
   cluster.commitTimeout = 20;
   const release = cluster.log.holdReplication();
-  for (const _ of ['try', 'repeat']) expect(await journal.append([first])).toMatchObject({ outcome: 'unknown' });
+  for (let tries = 0; tries < 2; tries++) expect(await journal.append([first])).toMatchObject({ outcome: 'unknown' });
   expect([await journal.append([write(a)]), await journal.read(a)]).toEqual([{ outcome: 'conflict' }, []]);
   release();
   expect([await journal.append([first]), await journal.read(a)]).toEqual([APPENDED, first.events]);

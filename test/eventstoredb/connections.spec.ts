@@ -27,10 +27,10 @@ test.each([
   ['esdb://u:hunter2@127.0.0.1?tlsCAFile=missing.pem', /missing\.pem.*ENOENT/],
   ['esdb://u:hunter2@127.0.0.1?tlsCAFile=package.json', /PEM/],
 ])('%s is refused, without its password', async (url, message) => {
-  const error = await openJournal(url).catch((error: Error) => error);
+  const error = (await openJournal(url).catch((error: unknown) => error)) as Error;
   expect(error).toBeInstanceOf(SetupError);
-  expect(`${error}`).toMatch(message);
-  expect(`${error}`).not.toContain('hunter2');
+  expect(error.message).toMatch(message);
+  expect(error.message).not.toContain('hunter2');
 });
 
 describe('three nodes', () => {

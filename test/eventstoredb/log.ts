@@ -6,8 +6,8 @@ export interface Proposed {
   id: string;
   type: string;
   contentType: string;
-  data: Uint8Array;
-  metadata: Uint8Array;
+  data: Buffer;
+  metadata: Buffer;
 }
 
 export interface LogRecord extends Proposed {
