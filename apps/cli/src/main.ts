@@ -7,6 +7,7 @@ import { addDemo } from './commands/demo.js';
 import { addProof } from './commands/proof.js';
 import { addRebuild } from './commands/rebuild.js';
 import { addServe } from './commands/serve.js';
+import { addSweep } from './commands/sweep.js';
 import { EXIT, fail } from './exit.js';
 
 const program = new Command('outlive')
@@ -24,6 +25,7 @@ addCheck(program);
 addProof(program);
 addCopies(program);
 addRebuild(program);
+addSweep(program);
 
 process.on('uncaughtException', (error) => void fail(error));
 // A reader such as `head` may leave early.

@@ -9,6 +9,7 @@ import { Gate } from './http/gate.js';
 import { OpenApiController } from './openapi/openapi.controller.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PausesController } from './pauses/pauses.controller.js';
+import { ProviderWebhooksController } from './provider-webhooks/provider-webhooks.controller.js';
 import { SignInController } from './sign-in/sign-in.controller.js';
 import { RelationsController } from './relations/relations.controller.js';
 import { WorkModule } from './work/work.module.js';
@@ -28,6 +29,7 @@ export interface Parts {
     PausesController,
     RelationsController,
     SignInController,
+    ProviderWebhooksController,
     HealthController,
     OpenApiController,
   ],

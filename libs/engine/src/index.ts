@@ -1,5 +1,6 @@
 import { EraseHandler, ListErasuresHandler } from './commands/erase.js';
 import { InterveneHandler } from './commands/intervene.js';
+import { LookNowHandler } from './commands/look-now.js';
 import { LiftPauseHandler, ListPausesHandler, StartPauseHandler } from './commands/pauses.js';
 import { ProposeHandler } from './commands/propose.js';
 import { ChangeRelationHandler, ListRelationsHandler } from './commands/relations.js';
@@ -10,6 +11,7 @@ import { GetEventsHandler, GetOperationAtHandler, GetOperationHandler } from './
 
 export { Erase, ListErasures, type ErasureView } from './commands/erase.js';
 export { Intervene, type Intervention } from './commands/intervene.js';
+export { LookNow } from './commands/look-now.js';
 export { LiftPause, ListPauses, StartPause, type PauseView } from './commands/pauses.js';
 export { Propose } from './commands/propose.js';
 export { ChangeRelation, ListRelations } from './commands/relations.js';
@@ -34,6 +36,7 @@ export type { Wait } from './waiters.js';
 export const engineHandlers = [
   ProposeHandler,
   InterveneHandler,
+  LookNowHandler,
   StartPauseHandler,
   LiftPauseHandler,
   ListPausesHandler,

@@ -3,3 +3,4 @@ export { openProvider } from './open.js';
 export type * from './provider.js';
 export type { Outcome, RawResponse, Transport } from './transport.js';
 export { termsOf } from './terms.js';
+export { readStripeWebhook } from './stripe/webhook.js';

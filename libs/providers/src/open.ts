@@ -1,5 +1,7 @@
 import type { ActionDefinition, ProviderConfig } from '@outlive/config';
 import type { Runtime } from '@outlive/domain';
+import { builtInContract } from './built-in/built-in.js';
+import { REVISIONS } from './built-in/revisions.js';
 import { Channel } from './http/channel.js';
 import { httpContract } from './http/http-provider.js';
 import { NetworkTransport } from './network-transport.js';
@@ -23,6 +25,11 @@ export function openProvider(
   };
 
   function compile(action: ActionDefinition, through: Channel): Contract | null {
-    return action.provider.type === config.type ? httpContract(action, through) : null;
+    const { provider, contract } = action;
+    if (provider.type !== config.type) return null;
+    if (!('use' in contract)) return httpContract(action, through);
+    // A later release may have stored a name or a revision that this one lacks.
+    const builtIn = REVISIONS[contract.use]?.[contract.revision];
+    return builtIn ? builtInContract({ ...action, contract }, builtIn, through) : null;
   }
 }

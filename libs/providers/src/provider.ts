@@ -1,5 +1,5 @@
 import type { ActionDefinition, OperationScope } from '@outlive/config';
-import type { Answer, JsonObject, Preflight, Request, Search, Terms } from '@outlive/domain';
+import type { Answer, JsonObject, Preflight, ProviderRecord, Request, Search, Terms } from '@outlive/domain';
 
 export interface LookupScope extends OperationScope {
   providerId: string | null;
@@ -7,6 +7,25 @@ export interface LookupScope extends OperationScope {
   firstAttemptAt: number;
   /** The before-state that the first attempt found, where the contract has a preflight. */
   state: JsonObject | null;
+}
+
+/** In milliseconds since 1970, both inclusive. */
+export interface Period {
+  from: number;
+  to: number;
+  /** Where records are listed by customer: these, in place of all. */
+  customers?: string[];
+}
+
+export interface ListedRecord extends Pick<ProviderRecord, 'finding'> {
+  id: string;
+  createdAt: number;
+  /** The id of the charge or the customer. */
+  target: string | null;
+  amount: number;
+  currency: string;
+  /** The operation that it says it belongs to. */
+  operation: string | null;
 }
 
 /** One action's dealings with its provider. Only `render` throws; the others report whatever went wrong. */
@@ -20,6 +39,12 @@ export interface Contract {
   search(scope: LookupScope): Promise<Search>;
   /** Null when the contract has none. `unchanged` names the fields of the state that a person's approval binds. */
   preflight: { unchanged: readonly string[]; read(scope: OperationScope): Promise<Preflight> } | null;
+  /** Where only the provider can name the subject. Throws an `invalid_params` or an `unavailable` refusal. */
+  subject?: (scope: OperationScope) => Promise<string>;
+  /** For an action that only undoes another. `undone` is the params of what it `compensates`. Throws `invalid_params`. */
+  checkUndone?: (params: JsonObject, undone: JsonObject | null) => void;
+  /** All of the provider's records of this kind, whoever made them. It throws unless it reaches the end. */
+  list?: (period: Period) => AsyncIterable<ListedRecord>;
 }
 
 export interface Provider {

@@ -28,7 +28,9 @@ export function httpAdapter(gate: Gate): FastifyAdapter {
   // on another site gains nothing by this.
   fastify.removeAllContentTypeParsers();
   for (const type of ['application/json', '*']) {
-    fastify.addContentTypeParser(type, { parseAs: 'buffer' }, (_request, bytes: Buffer, done) => {
+    fastify.addContentTypeParser(type, { parseAs: 'buffer' }, (request, bytes: Buffer, done) => {
+      // `routeOptions` is built anew at each use, so the address is asked first.
+      if (request.url.startsWith('/v1/providers/') && request.routeOptions.config.signed) return done(null, bytes);
       let body;
       try {
         body = parseJsonBody(bytes);

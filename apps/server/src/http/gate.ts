@@ -14,11 +14,15 @@ declare module 'fastify' {
   }
   interface FastifyContextConfig {
     open?: boolean;
+    signed?: boolean;
   }
 }
 
 /** Marks a route that needs no key. */
 export const Open = (): MethodDecorator => RouteConfig({ open: true });
+
+/** Marks a route under /v1/providers whose caller signs the body, which it gets as bytes, in place of giving a key. */
+export const Signed = (): MethodDecorator => RouteConfig({ open: true, signed: true });
 
 const BEARER = /^bearer +(\S+)$/i;
 

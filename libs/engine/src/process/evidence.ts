@@ -37,12 +37,16 @@ export async function lookUp(
   services: Services,
   loaded: Loaded,
   { contract, terms }: KnownAction,
-): Promise<{ loaded: Loaded; problem: string | null }> {
+): Promise<{ loaded: Loaded; complete: boolean; problem: string | null }> {
   const { operation, details } = loaded;
   if (!contract)
-    return { loaded, problem: `The provider ${operation.proposal.provider} is not configured, so it cannot be asked.` };
+    return {
+      loaded,
+      complete: false,
+      problem: `The provider ${operation.proposal.provider} is not configured, so it cannot be asked.`,
+    };
   if (details.params === null)
-    return { loaded, problem: 'Its params cannot be read, so the provider cannot be asked.' };
+    return { loaded, complete: false, problem: 'Its params cannot be read, so the provider cannot be asked.' };
   await services.lanes.of(operation.proposal.provider).pace();
   const began = { at: services.runtime.now(), revision: operation.revision, attempts: operation.attempts.length };
   const search = await contract.search({
@@ -53,7 +57,7 @@ export async function lookUp(
   });
   if (!search.complete) {
     services.log.warn({ operation: operation.id }, 'a lookup failed, and proves nothing');
-    return { loaded, problem: search.detail };
+    return { loaded, complete: false, problem: search.detail };
   }
   const { records } = search;
   // A poll asks after one known record, so it cannot show that there is no other.
@@ -63,6 +67,7 @@ export async function lookUp(
     loaded: await recordEvidence(services, loaded, (latest) =>
       observeLookup(latest, lookup, services.config.clockSkew),
     ),
+    complete: true,
     problem: records.length > 0 || isPoll ? 'What the provider shows does not settle it.' : null,
   };
 }

@@ -71,7 +71,9 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
   const { principal, input, running, scope, request } = admission;
   const { id } = scope.operation;
   const { definition } = running.action;
-  const subjectText = running.action.subject(scope) ?? undefined;
+  const subjectText = running.contract.subject
+    ? await askForSubject(engine, admission)
+    : (running.action.subject(scope) ?? undefined);
   const hash = subjectText === undefined ? undefined : subjectHash(config.namespace, subjectText);
   const dataSubject = running.action.dataSubject(scope);
   const owner = dataSubject === null ? null : dataSubjectHash(config.namespace, dataSubject);
@@ -152,6 +154,13 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
   return store.decide(shared && !asksProvider ? () => engine.turns.take(shared, round) : round);
 }
 
+/** Only for a new operation: a repeat must be answered while the provider is down. */
+async function askForSubject({ store, lanes }: Engine, { running, scope }: Admission): Promise<string | undefined> {
+  if (await store.find(scope.operation.id)) return undefined;
+  const lane = lanes.of(running.action.definition.provider.name);
+  return lane.within(() => lane.pace().then(() => running.contract.subject?.(scope)));
+}
+
 function proposalOf(
   { principal, input, running, scope, request }: Admission,
   ruling: Ruling,
@@ -197,13 +206,14 @@ async function resume(
   return { created, loaded };
 }
 
-async function checkNamed({ store, catalogue }: Engine, { principal, input }: Admission): Promise<void> {
+async function checkNamed({ store, catalogue }: Engine, { principal, input, running }: Admission): Promise<void> {
   if (input.after !== undefined) await store.load(input.after);
   if (input.supersedes !== undefined)
     requireAction(principal, (await store.load(input.supersedes)).operation.proposal.action);
-  if (input.compensates === undefined) return;
-  const { name, compensation } = (await catalogue.governing((await store.load(input.compensates)).operation))
-    .definition;
+  const target = input.compensates === undefined ? null : await store.load(input.compensates);
+  running.contract.checkUndone?.(input.params, target && target.details.params);
+  if (!target) return;
+  const { name, compensation } = (await catalogue.governing(target.operation)).definition;
   if (compensation !== input.action) {
     throw new Refusal(
       'invalid_params',

@@ -8,7 +8,7 @@ import {
 } from '@outlive/config';
 import type { Answer } from '@outlive/domain';
 import type { Scribe } from '../evidence.js';
-import type { Outcome } from '../transport.js';
+import type { Outcome, RawResponse } from '../transport.js';
 import { decodeResponse } from './channel.js';
 
 const MAX_ID_LENGTH = 1024;
@@ -26,7 +26,7 @@ export function compileId(source: string): (variables: Variables) => string {
   };
 }
 
-function retryAfterOf(header: string | undefined, now: number): number | null {
+export function retryAfterOf(header: string | undefined, now: number): number | null {
   if (header === undefined) return null;
   if (/^\d{1,9}(\.\d+)?$/.test(header)) return Math.ceil(Number(header) * 1000);
   const at = header.endsWith('GMT') ? Date.parse(header) : NaN;
@@ -70,6 +70,17 @@ function compileReplayed(source: string | undefined): (variables: Variables) => 
   };
 }
 
+export const transportAnswer = (outcome: Exclude<Outcome, RawResponse>, scribe: Scribe): Answer => ({
+  source: 'transport',
+  finding: outcome.kind === 'unwritten' ? 'retryable' : 'unknown',
+  providerId: null,
+  replayed: null,
+  retryAfter: null,
+  unreachable: outcome.kind === 'unwritten' && outcome.unreachable,
+  detail: scribe.detail(outcome.detail),
+  evidence: null,
+});
+
 /** Says what one attempt's outcome means under a contract. */
 export function compileAnswer(
   contract: ContractDefinition,
@@ -77,18 +88,7 @@ export function compileAnswer(
   const judge = compileRules(contract);
   const replayed = compileReplayed(contract.idempotency?.replayed);
   return (outcome, { params, operation }, scribe, now) => {
-    if (outcome.kind !== 'response') {
-      return {
-        source: 'transport',
-        finding: outcome.kind === 'unwritten' ? 'retryable' : 'unknown',
-        providerId: null,
-        replayed: null,
-        retryAfter: null,
-        unreachable: outcome.kind === 'unwritten' && outcome.unreachable,
-        detail: scribe.detail(outcome.detail),
-        evidence: null,
-      };
-    }
+    if (outcome.kind !== 'response') return transportAnswer(outcome, scribe);
     const response = decodeResponse(outcome);
     const variables = { params, operation, response };
     const { finding, providerId, detail } = judge(variables, response.status, scribe);

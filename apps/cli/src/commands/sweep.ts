@@ -1,0 +1,50 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { parseInstant } from '../../../server/src/validation/instant.js';
+import { EXIT } from '../exit.js';
+import { configOption, jsonOption, printJson } from '../options.js';
+
+const DEFAULT_PERIOD = 30 * 86_400_000;
+
+const instant = (end: 'first' | 'last') => (text: string) => {
+  const parsed = parseInstant(text);
+  if ('problem' in parsed) throw new InvalidArgumentError(`It ${parsed.problem}.`);
+  return parsed[end];
+};
+
+export function addSweep(program: Command): void {
+  program
+    .command('sweep')
+    .description("list Stripe's records of an action, and report those that the journal does not know")
+    .argument('<action>', 'an action that uses a Stripe built-in')
+    .option('--from <time>', 'an ISO 8601 date or time (default: 30 days before --to)', instant('first'))
+    .option('--to <time>', 'inclusive (default: now)', instant('last'))
+    .option('--customer <ids...>', "for credits: only these customers' (default: every customer's)")
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .action(run);
+}
+
+interface Options {
+  config: string;
+  from?: number;
+  to?: number;
+  customer?: string[];
+  json?: boolean;
+}
+
+async function run(action: string, options: Options): Promise<void> {
+  const [{ loadConfig }, { sweep }] = await Promise.all([import('@outlive/config'), import('../sweep/sweep.js')]);
+  const { to = Date.now(), from = to - DEFAULT_PERIOD, customer: customers } = options;
+  if (from > to) throw new Error('--from is later than --to.');
+  const report = await sweep(loadConfig(options.config), action, { from, to, customers });
+  const { listed, discrepancies } = report;
+  if (discrepancies.length > 0) process.exitCode = EXIT.foundSomething;
+  if (options.json) return printJson(report);
+
+  console.log(`Records of ${action} from ${report.from} to ${report.to}: ${listed}.`);
+  for (const { id, createdAt, amount, currency, target, detail } of discrepancies) {
+    console.log(`\n${id}: ${amount} ${currency} on ${target ?? 'no charge'}, at ${createdAt}\n  ${detail}`);
+  }
+  if (discrepancies.length === 0) console.log('The journal knows every one.');
+  else console.log(`\nThe journal does not account for ${discrepancies.length}.`);
+}

@@ -1,0 +1,50 @@
+import { Controller, HttpCode, Param, Post, Req } from '@nestjs/common';
+import { CommandBus } from '@nestjs/cqrs';
+import { Refusal } from '@outlive/domain';
+import { Engine, LookNow } from '@outlive/engine';
+import { readStripeWebhook } from '@outlive/providers';
+import { Projector } from '@outlive/views';
+import type { FastifyRequest } from 'fastify';
+import { Gate, Signed } from '../http/gate.js';
+import { Documented } from '../openapi/documented.js';
+import { boolean, record } from '../openapi/schema.js';
+
+@Controller('v1/providers')
+export class ProviderWebhooksController {
+  constructor(
+    private readonly engine: Engine,
+    private readonly projector: Projector,
+    private readonly gate: Gate,
+    private readonly commands: CommandBus,
+  ) {}
+
+  @Post(':name/webhook')
+  @HttpCode(200)
+  @Signed()
+  @Documented({
+    id: 'receiveProviderWebhook',
+    summary: "Take a Stripe provider's signed event",
+    description: 'It makes Outlive look up the operation that the event names, and is no evidence by itself.',
+    answers: { 200: ['The lookup is done, or none was needed.', record({ received: boolean })] },
+    refusals: ['invalid_request', 'not_found', 'too_large', 'overloaded', 'unavailable'],
+  })
+  async receive(@Param('name') name: string, @Req() { body, headers }: FastifyRequest): Promise<{ received: true }> {
+    const { config, runtime } = this.engine;
+    const provider = config.providers.get(name);
+    if (provider?.type !== 'stripe' || !provider.webhookSecret) {
+      throw new Refusal('not_found', 'No Stripe provider of this name has a webhookSecret.');
+    }
+    const bytes = Buffer.isBuffer(body) ? body : Buffer.alloc(0);
+    const hint = readStripeWebhook(bytes, String(headers['stripe-signature']), provider.webhookSecret(), runtime.now());
+    if (this.gate.isShut) throw new Refusal('unavailable', 'This server is starting or stopping.');
+    const id = hint?.operation ?? (hint?.providerId && (await this.ownerOf(name, hint.providerId)));
+    if (id) await this.commands.execute(new LookNow(name, id));
+    return { received: true };
+  }
+
+  /** For a record whose metadata somebody has cleared. */
+  private async ownerOf(provider: string, providerId: string): Promise<string | undefined> {
+    await this.projector.caughtUp();
+    return (await this.projector.views.find({ provider, providerId }, null, 1))[0]?.id;
+  }
+}

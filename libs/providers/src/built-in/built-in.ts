@@ -1,0 +1,118 @@
+import type { ActionDefinition, BuiltInContract, OperationScope } from '@outlive/config';
+import { type Answer, type JsonObject, type ProviderRecord, Refusal } from '@outlive/domain';
+import { retryAfterOf, transportAnswer } from '../http/answer.js';
+import { type Channel, decodeResponse, type Response } from '../http/channel.js';
+import type { Contract, ListedRecord, LookupScope, Period } from '../provider.js';
+import { termsOf } from '../terms.js';
+import { Api } from './api.js';
+
+const MAX_LOOKUP_TIME = 120_000;
+/** Two records already show a duplicate. More only help the person who cleans up. */
+const MAX_RECORDS = 20;
+
+export type Verdict = Pick<Answer, 'finding'> &
+  Partial<Pick<Answer, 'providerId' | 'detail' | 'replayed' | 'retryAfter'>>;
+
+/** One revision of a built-in action. Whatever it throws about a provider's answer proves nothing. */
+export interface BuiltIn {
+  /** For every request, reads too. */
+  headers(version: string): Record<string, string>;
+  /** The bytes are a format: an open operation is sent only while they stay the same. */
+  render(scope: OperationScope): { method: string; path: string; headers: Record<string, string>; body: string };
+  judge(api: Api, response: Response, scope: OperationScope, now: number): Verdict | Promise<Verdict>;
+  search(api: Api, scope: LookupScope): Promise<ProviderRecord[]>;
+  unchanged: readonly string[];
+  preflight(api: Api, scope: OperationScope): Promise<{ state: JsonObject; unmet: string | null }>;
+  subject?: (api: Api, scope: OperationScope) => Promise<string>;
+  checkUndone?: Contract['checkUndone'];
+  list?: (api: Api, period: Period) => AsyncIterable<ListedRecord>;
+}
+
+export const invalid = (detail: string): Refusal => new Refusal('invalid_params', detail);
+
+const messageOf = (error: unknown): string => (error as Error).message;
+
+export function builtInContract(
+  { provider, contract }: ActionDefinition<BuiltInContract>,
+  builtIn: BuiltIn,
+  channel: Channel,
+): Contract {
+  const { runtime } = channel;
+  const common = { url: provider.url, headers: builtIn.headers(contract.version), timeout: contract.timeout };
+  const apiUntil = (end: number): Api => new Api(channel, common, end);
+  const patientApi = (): Api => apiUntil(runtime.monotonic() + Math.max(MAX_LOOKUP_TIME, contract.timeout));
+  const { subject, list } = builtIn;
+
+  return {
+    terms: termsOf(contract),
+
+    render(scope) {
+      try {
+        const { method, path, headers, body } = builtIn.render(scope);
+        return { method, url: provider.url + path, headers: { ...common.headers, ...headers }, body };
+      } catch (error) {
+        throw error instanceof Refusal
+          ? error
+          : invalid(`The request cannot be made from these params: ${messageOf(error)}.`);
+      }
+    },
+
+    async send(request, scope, deadline) {
+      const { outcome, scribe } = await channel.exchange(request, deadline);
+      if (outcome.kind !== 'response') return transportAnswer(outcome, scribe);
+      const response = decodeResponse(outcome);
+      let verdict: Verdict;
+      try {
+        verdict = await builtIn.judge(apiUntil(deadline), response, scope, runtime.now());
+      } catch (error) {
+        verdict = { finding: 'unknown', detail: `Status ${response.status} proves nothing. ${messageOf(error)}` };
+      }
+      return {
+        source: 'response',
+        finding: verdict.finding,
+        providerId: verdict.providerId ?? null,
+        replayed: verdict.replayed ?? null,
+        retryAfter: retryAfterOf(response.headers['retry-after'], runtime.now()) ?? verdict.retryAfter ?? null,
+        unreachable: false,
+        detail: verdict.detail ? scribe.detail(verdict.detail) : null,
+        evidence: scribe.evidence(outcome, response.body),
+      };
+    },
+
+    async search(scope) {
+      // Finding nothing at the new address would say nothing of what was sent to the old one.
+      if (provider.url !== channel.config.url) {
+        const detail = `The request went to ${provider.url}, but ${provider.name} is now at ${channel.config.url}.`;
+        return { complete: false, detail };
+      }
+      try {
+        return { complete: true, records: (await builtIn.search(patientApi(), scope)).slice(0, MAX_RECORDS) };
+      } catch (error) {
+        return { complete: false, detail: messageOf(error) };
+      }
+    },
+
+    preflight: {
+      unchanged: builtIn.unchanged,
+      async read(scope) {
+        try {
+          return { readable: true, ...(await builtIn.preflight(patientApi(), scope)) };
+        } catch (error) {
+          return { readable: false, detail: messageOf(error) };
+        }
+      },
+    },
+
+    subject:
+      subject &&
+      ((scope) =>
+        subject(patientApi(), scope).catch((error: unknown) => {
+          if (error instanceof Refusal) throw error;
+          const detail = `${provider.name} must name what this would change, and did not, so nothing was recorded.`;
+          throw new Refusal('unavailable', `${detail} Repeating the same call is safe. ${messageOf(error)}`);
+        })),
+
+    checkUndone: builtIn.checkUndone,
+    list: list && ((period) => list(apiUntil(Infinity), period)),
+  };
+}

@@ -1,0 +1,36 @@
+import type { Data } from '@outlive/config';
+import type { JsonObject } from '@outlive/domain';
+import type { BuiltIn, Verdict } from '../built-in/built-in.js';
+import type { Response } from '../http/channel.js';
+
+export interface Merge {
+  /** The repository's path in the API. */
+  repository: string;
+  number: number;
+  head: string;
+  base: string;
+  method: string;
+  title: string | undefined;
+  message: string | undefined;
+}
+
+/** Where GitHub and Gitea differ. Their pull requests and commits have the same shape. */
+export interface Forge {
+  headers: BuiltIn['headers'];
+  mergeOf(params: JsonObject): Merge;
+  method: string;
+  /** `message` has the marker. */
+  bodyOf(merge: Merge): Data;
+  /** Where a branch has the id of its last commit. */
+  tipField: string;
+  /** The path of one commit, within the repository. */
+  commitPath(sha: string): string;
+  /** Added to every request for commits. */
+  commitQuery: Record<string, string | number>;
+  /** Why it cannot be merged, or null. Throws while the forge cannot tell. */
+  conflictOf(pull: Data): string | null;
+  /** Whether a 200 shows that this very request merged it. */
+  answersOnlyTheMerger: boolean;
+  /** For a 4xx with a JSON body. */
+  judgeRefusal(response: Response, message: string, now: number): Verdict;
+}

@@ -1,0 +1,72 @@
+import { at } from '../built-in/fields.js';
+import type { Forge } from './forge.js';
+
+type Params = {
+  owner: string;
+  repo: string;
+  pull_number: number;
+  sha: string;
+  base: string;
+  merge_method?: string;
+  commit_title?: string;
+  commit_message?: string;
+};
+
+/** GitHub asks for this much after a limit that names no time. */
+const LIMIT_PAUSE = 60_000;
+
+export const github: Forge = {
+  headers: (version) => ({
+    accept: 'application/vnd.github+json',
+    'user-agent': 'outlive',
+    'x-github-api-version': version,
+  }),
+
+  mergeOf(params) {
+    const { owner, repo, pull_number, sha, base, merge_method, commit_title, commit_message } = params as Params;
+    return {
+      repository: `/repos/${owner}/${repo}`,
+      number: pull_number,
+      head: sha,
+      base,
+      method: merge_method ?? 'merge',
+      title: commit_title,
+      message: commit_message,
+    };
+  },
+
+  method: 'PUT',
+  bodyOf: ({ head, method, title, message = '' }) => ({
+    sha: head,
+    merge_method: method,
+    ...(title && { commit_title: title }),
+    commit_message: message,
+  }),
+
+  tipField: 'commit.sha',
+  commitPath: (sha) => `/commits/${sha}`,
+  commitQuery: { per_page: 100 },
+
+  conflictOf(pull) {
+    const mergeable = at(pull, 'mergeable');
+    if (mergeable === null) throw new Error('GitHub is still working out whether the pull request can be merged.');
+    return mergeable === false ? 'The pull request conflicts with its base.' : null;
+  },
+
+  answersOnlyTheMerger: false,
+
+  judgeRefusal({ status, headers }, message, now) {
+    const isSpent = headers['x-ratelimit-remaining'] === '0';
+    if (status === 429 || (status === 403 && (isSpent || 'retry-after' in headers || /rate limit/i.test(message)))) {
+      const untilReset = Number(headers['x-ratelimit-reset']) * 1000 - now;
+      return {
+        finding: 'retryable',
+        retryAfter: isSpent && untilReset > 0 ? Math.min(untilReset, 3_600_000) : LIMIT_PAUSE,
+      };
+    }
+    if (status === 401 || (status === 405 && /already in progress|base branch was modified/i.test(message))) {
+      return { finding: 'retryable' };
+    }
+    return { finding: [403, 404, 405, 409, 422].includes(status) ? 'failed' : 'unknown' };
+  },
+};
