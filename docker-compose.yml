@@ -8,7 +8,7 @@ x-replica: &replica
   cap_drop: [ALL]
   security_opt: ['no-new-privileges:true']
   restart: unless-stopped
-  # Longer than the longest `timeout` of an action, and 15 seconds more.
+  # At least the longest `timeout` of an action, and ten seconds more.
   stop_grace_period: 45s
   networks: [default, storage]
   volumes: ['./deploy/outlive.yaml:/etc/outlive/outlive.yaml:ro']

@@ -66,7 +66,7 @@ describePostgres('PostgreSQL storage', () => {
   it('fails every call while cut off, and does not try its dead connections afterwards', async () => {
     const link = await startLink(await freshDatabase(defer), defer);
     const journal = await open(impatient(link.url, 2000));
-    await Promise.all(Array.from({ length: 6 }, () => journal.head()));
+    await Promise.all([journal.head(), journal.read(newStream()), journal.append([write(newStream())])]);
     link.cut();
     await expect(journal.read(newStream())).rejects.toThrow(JournalUnavailable);
     expect(await journal.append([write(newStream())])).toMatchObject({ outcome: 'refused' });

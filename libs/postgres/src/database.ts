@@ -50,8 +50,7 @@ export class Database {
   async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
     let client: pg.PoolClient | undefined;
     try {
-      client = await this.pool.connect();
-      this.busy.add(client);
+      client = await this.acquire();
       const { rows } = await client.query(text, values);
       client.release();
       return rows as Row[];
@@ -72,6 +71,18 @@ export class Database {
   close(): Promise<void> {
     // A server that is cut off never answers a goodbye.
     return (this.closing ??= this.pool.end().then(() => this.hangUpIdle()));
+  }
+
+  private async acquire(): Promise<pg.PoolClient> {
+    for (;;) {
+      const client = await this.pool.connect();
+      if (!client.connection.stream.destroyed) {
+        this.busy.add(client);
+        return client;
+      }
+      // The pool hears of a hang-up only in the next turn.
+      client.release(true);
+    }
   }
 
   private hangUpIdle(): void {

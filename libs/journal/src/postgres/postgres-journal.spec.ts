@@ -65,7 +65,7 @@ describePostgres('the PostgreSQL journal', () => {
       expect(await times(3, (n) => journals[n]!.append([write(newStream())]))).toEqual(Array(3).fill(APPENDED));
     });
 
-    it('spends one statement on the appends of a turn, and one on its reads', async () => {
+    it('spends one statement on the appends of a turn, one on its reads, and one on the head', async () => {
       const journal = await open();
       const query = jest.spyOn(pg.Client.prototype, 'query');
       defer(() => query.mockRestore());
@@ -73,7 +73,8 @@ describePostgres('the PostgreSQL journal', () => {
       await times(50, (n) => journal.append([writes[n]!]));
       const found = await times(100, (n) => journal.read(writes[n % 50]!.stream));
       expect(found).toEqual([...writes, ...writes].map(({ events }) => events));
-      expect(query).toHaveBeenCalledTimes(2);
+      await times(50, () => journal.head());
+      expect(query).toHaveBeenCalledTimes(3);
     });
 
     it('gives a stream that a conflict undid to the next list of the group', async () => {
@@ -107,6 +108,24 @@ describePostgres('the PostgreSQL journal', () => {
       for (const change of ['UPDATE % SET id = id', 'DELETE FROM %', 'TRUNCATE %']) {
         await expect(sql(url, change.replace('%', `outlive_journal.${table}`))).rejects.toThrow('append-only');
       }
+    });
+
+    it('runs under a role that may only read and add', async () => {
+      await open();
+      const role = new URL(url).pathname.slice(1);
+      await sql(
+        url,
+        `CREATE ROLE ${role} LOGIN PASSWORD 'p@ss/word';
+         GRANT USAGE ON SCHEMA outlive_journal TO ${role};
+         GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA outlive_journal TO ${role}`,
+      );
+      const owner = url;
+      defer(() => sql(owner, `DROP OWNED BY ${role}; DROP ROLE ${role}`));
+      url = Object.assign(new URL(url), { username: role, password: 'p@ss/word' }).href;
+      const [journal, first] = [await open(), write(newStream())];
+      expect(await journal.append([first])).toEqual(APPENDED);
+      expect(await journal.read(first.stream)).toEqual(first.events);
+      await expect(sql(url, 'DROP TRIGGER append_only ON outlive_journal.events')).rejects.toThrow('must be owner');
     });
 
     it('creates nothing when it is read-only', async () => {

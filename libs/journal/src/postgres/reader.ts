@@ -14,6 +14,8 @@ type Row = Omit<StoredEvent, 'at' | 'payloadHash' | 'previousHash'> & {
   previous_hash: string | null;
 };
 
+type FeedRow = Row & { position: string };
+
 const toEvent = (stream: string, row: Row): StoredEvent => ({
   stream,
   revision: row.revision,
@@ -42,6 +44,9 @@ interface Read {
 export class Reader {
   /** Those who ask the same are answered together. */
   private readonly waiting = new Map<string, Read>();
+  private readonly pages = new Map<number, Promise<FeedRow[]>>();
+  private lastHead: Promise<unknown> = Promise.resolve();
+  private nextHead: Promise<number> | null = null;
   private queries = 0;
   private isGathering = false;
 
@@ -59,17 +64,24 @@ export class Reader {
     return new Promise((resolve, reject) => read.callers.push({ resolve, reject }));
   }
 
-  async head(): Promise<number> {
-    const [last] = await this.query<{ head: string | null }>(
-      'SELECT max(position) AS head FROM outlive_journal.events',
-    );
-    return Number(last!.head);
+  /** All who ask while one query is under way share the next, so that lists cannot crowd out the appends. */
+  head(): Promise<number> {
+    return (this.nextHead ??= this.lastHead.then(() => {
+      this.nextHead = null;
+      const head = this.query<{ head: string | null }>('SELECT max(position) AS head FROM outlive_journal.events');
+      this.lastHead = head.catch(() => {});
+      return head.then(([last]) => Number(last!.head));
+    }));
   }
 
+  /** Followers at the same place share a query: an answer that is too old only makes them ask again. */
   async after(position: number): Promise<PositionedEvent[]> {
-    const rows = await this.query<Row & { position: string }>('SELECT * FROM outlive_journal.read_feed($1)', [
-      position,
-    ]);
+    let page = this.pages.get(position);
+    if (!page) {
+      page = this.query<FeedRow>('SELECT * FROM outlive_journal.read_feed($1)', [position]);
+      this.pages.set(position, (page = page.finally(() => this.pages.delete(position))));
+    }
+    const rows = await page;
     return rows.map((row) => ({ position: toPosition(Number(row.position)), ...toEvent(fromText(row.stream), row) }));
   }
 

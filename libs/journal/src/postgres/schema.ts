@@ -16,7 +16,9 @@ const appendOnly = (table: string): string => `
 const MIGRATIONS = [
   `CREATE TABLE outlive_journal.streams (
      id bigint PRIMARY KEY,
-     name text COLLATE "C" NOT NULL UNIQUE
+     name text COLLATE "C" NOT NULL,
+     -- Unique, in a third of the room.
+     EXCLUDE USING hash (name WITH =)
    );
    CREATE TABLE outlive_journal.events (
      position bigint PRIMARY KEY,

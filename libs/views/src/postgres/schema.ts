@@ -47,8 +47,8 @@ const MIGRATIONS = [
    CREATE INDEX operations_by_provider_id ON outlive_views.operations (hashtextextended(provider_id, 0), seq)
      WHERE provider_id IS NOT NULL;
    CREATE INDEX operations_by_work ON outlive_views.operations (hashtextextended(work, 0), seq) WHERE work IS NOT NULL;
-   CREATE INDEX operations_open_by_work ON outlive_views.operations (hashtextextended(work, 0), seq)
-     WHERE work IS NOT NULL AND next IN ('wait', 'await_person');
+   CREATE INDEX operations_by_work_and_next ON outlive_views.operations (hashtextextended(work, 0), next, seq)
+     WHERE work IS NOT NULL;
    CREATE TABLE outlive_views.kinds (
      kind bigint PRIMARY KEY,
      provider text NOT NULL,
