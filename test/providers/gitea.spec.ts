@@ -1,13 +1,13 @@
 // Against a real Gitea, and judged by its commits.
 import { faultProxy, type FaultProxy } from '../support/fault-proxy.js';
-import { accepted, eventually, onStage, refused, sharedScene, sleep, type Stage } from '../support/index.js';
+import { accepted, eventually, onStage, PATIENCE, refused, sharedScene, sleep, type Stage } from '../support/index.js';
 import { builtIn, create, describeWith, propose } from './built-ins.js';
 import { GITEA, giteaPull } from './forge.js';
 
 const USE = 'gitea.merge_pull_request';
 const actions = {
-  merge: builtIn(USE),
-  short: builtIn(USE, { timeout: '10s', authoritativeAfter: '5s' }),
+  merge: builtIn(USE, { timeout: '2m' }),
+  short: builtIn(USE, { timeout: '10s', authoritativeAfter: '1s' }),
   asked: builtIn(USE, {}, { policy: [{ then: 'require_approval' }] }),
 };
 
@@ -87,40 +87,49 @@ suite('Gitea, cut short', () => {
 
   test(
     '30 squash merges, cut at varied moments, leave one commit each and a true status',
-    onStage(parts.options, async ({ serve }) => {
-      const { proxy } = parts;
-      let server = await serve();
-      const timed = await giteaPull();
+    onStage(parts.options, async ({ serve, config }) => {
+      const pulls = (length: number) => Promise.all(Array.from({ length }, giteaPull));
+      // The clocks follow the machine: a merge takes a second on an idle one, and twenty on a busy one.
+      const timed = await pulls(2);
       const began = Date.now();
-      await timed.call('POST', '/pulls/1/merge', { Do: 'squash' });
+      await Promise.all(timed.map(({ call }) => call('POST', '/pulls/1/merge', { Do: 'squash' })));
       const mergeTime = Date.now() - began;
+      const timeout = 5000 + 4 * mergeTime;
+      config.actions.merge = builtIn(USE, {
+        timeout: `${timeout}ms`,
+        authoritativeAfter: '5s',
+        backoff: { min: '200ms', max: '5s' },
+      });
 
       const merges = [];
-      for (let i = 0; i < 30; i++) {
-        const pull = await giteaPull();
-        const kills = i % 5 === 2;
-        const cut = new Promise((done) =>
-          proxy.plan(pull.repo, (hangUp) =>
-            sleep((1.2 * mergeTime * i) / 29).then(() => done(kills ? server.kill() : hangUp())),
-          ),
-        );
-        // A kill may take the answer to the proposal too, and an agent would repeat it.
-        const proposal = () => propose(server, 'short', pull.params, { key: pull.repo });
-        await Promise.all([proposal().catch(() => {}), cut]);
-        if (kills) server = await serve();
-        merges.push({ pull, operation: (await proposal()).body });
+      let serving = serve();
+      for (let round = 0; round < 6; round++) {
+        const [server, five] = await Promise.all([serving, pulls(5)]);
+        // Five begin one after another and are cut together, so each is cut at another stage.
+        const hangUps: (() => void)[] = [];
+        for (const [i, pull] of five.entries()) {
+          parts.proxy.plan(pull.repo, (hangUp) => hangUps.push(hangUp));
+          merges.push({ pull, operation: await create(server, 'merge', pull.params) });
+          if (i < 4) await sleep((mergeTime * round) / 25);
+        }
+        await eventually('the requests', () => hangUps.length === 5, 2 * PATIENCE);
+        // The worst moment: a commit is on the branch, and its pull request does not know yet.
+        if (round > 1) await eventually('a commit', async () => (await five[0]!.gained()).length > 0, timeout);
+        if (round % 2 === 0) serving = server.kill().then(() => serve());
+        else for (const hangUp of hangUps) hangUp();
       }
 
-      for (const { pull, operation } of merges) {
-        const { outcome } = await server.reaches(operation, 'confirmed');
-        const gained = await pull.gained();
-        expect(gained.map(({ commit }) => commit.message)).toEqual([expect.stringContaining(operation.id)]);
+      const server = await serving;
+      const allConfirmed = async () => (await server.list('status=confirmed')).length === 30 || sleep(500);
+      await eventually('30 confirmations', allConfirmed, PATIENCE + 5 * timeout);
+      const settled = await Promise.all(merges.map(({ operation }) => server.read(operation)));
+      for (const [i, { id, outcome }] of settled.entries()) {
+        const gained = await merges[i]!.pull.gained();
+        expect(gained.map(({ commit }) => commit.message)).toEqual([expect.stringContaining(id)]);
         expect([gained[0].sha, null]).toContain(outcome!.providerId);
       }
-      const settled = await server.list('limit=100');
-      expect(settled.some(({ attempts }) => attempts[0]!.finding === 'absent')).toBe(true);
-      expect(settled.some(({ outcome }) => outcome!.recovered)).toBe(true);
+      expect(new Set(settled.map(({ attempts }) => attempts[0]!.finding))).toEqual(new Set(['absent', 'committed']));
     }),
-    600_000,
+    900_000,
   );
 });

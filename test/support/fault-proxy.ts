@@ -15,7 +15,7 @@ export type Fault =
   | 'lose answer'
   /** The provider acts, and a gateway says this in its place. */
   | { status: number; body: string }
-  /** Once the provider has the request. `hangUp` closes both connections. */
+  /** Called once the provider has the request, whose answer is held back. `hangUp` closes both connections. */
   | ((hangUp: () => void) => unknown);
 
 export async function faultProxy(target: string, defer: Defer) {
@@ -39,7 +39,7 @@ export async function faultProxy(target: string, defer: Defer) {
       answer.on('error', hangUp);
       if (fault === 'lose answer') hangUp();
       else if (typeof fault === 'object') outgoing.writeHead(fault.status).end(fault.body);
-      else answer.pipe(outgoing.writeHead(answer.statusCode!, answer.headers));
+      else if (!fault) answer.pipe(outgoing.writeHead(answer.statusCode!, answer.headers));
     });
     // The provider sees a caller's death as it would without a proxy.
     outgoing.on('close', () => upstream.destroy());

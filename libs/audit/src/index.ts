@@ -7,4 +7,4 @@ export { verify, type Verdict } from './proof/verify.js';
 export { ProvDocument, type ProvJson } from './provenance/document.js';
 export { describeOperation } from './provenance/operation.js';
 export { describeWorkEvent } from './provenance/work.js';
-export { Broken, type Progress } from './scan.js';
+export { Broken, type Progress, scan } from './scan.js';

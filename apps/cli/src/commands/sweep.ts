@@ -2,6 +2,8 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { parseInstant } from '../../../server/src/validation/instant.js';
 import { EXIT } from '../exit.js';
 import { configOption, jsonOption, printJson } from '../options.js';
+import { reading } from '../reading.js';
+import { printable } from '../terminal/printable.js';
 
 const DEFAULT_PERIOD = 30 * 86_400_000;
 
@@ -33,17 +35,21 @@ interface Options {
 }
 
 async function run(action: string, options: Options): Promise<void> {
-  const [{ loadConfig }, { sweep }] = await Promise.all([import('@outlive/config'), import('../sweep/sweep.js')]);
+  const { sweep } = await import('../sweep/sweep.js');
   const { to = Date.now(), from = to - DEFAULT_PERIOD, customer: customers } = options;
   if (from > to) throw new Error('--from is later than --to.');
-  const report = await sweep(loadConfig(options.config), action, { from, to, customers });
+  const report = await reading(options.config, (journal, _keys, config) =>
+    sweep(journal, config, action, { from, to, customers }),
+  );
   const { listed, discrepancies } = report;
   if (discrepancies.length > 0) process.exitCode = EXIT.foundSomething;
   if (options.json) return printJson(report);
 
   console.log(`Records of ${action} from ${report.from} to ${report.to}: ${listed}.`);
   for (const { id, createdAt, amount, currency, target, detail } of discrepancies) {
-    console.log(`\n${id}: ${amount} ${currency} on ${target ?? 'no charge'}, at ${createdAt}\n  ${detail}`);
+    console.log(
+      `\n${id}: ${amount} ${printable(`${currency} on ${target ?? 'no charge'}`)}, at ${createdAt}\n  ${detail}`,
+    );
   }
   if (discrepancies.length === 0) console.log('The journal knows every one.');
   else console.log(`\nThe journal does not account for ${discrepancies.length}.`);

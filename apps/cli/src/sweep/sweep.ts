@@ -1,7 +1,8 @@
+import { scan } from '@outlive/audit';
 import type { Config } from '@outlive/config';
 import { decode, operationOfStream, SetupError, streams, type Observed } from '@outlive/domain';
 import { checkNamespace, Store, systemRuntime } from '@outlive/engine';
-import { openJournal, type Journal } from '@outlive/journal';
+import type { Journal } from '@outlive/journal';
 import { openProvider, type ListedRecord, type Period } from '@outlive/providers';
 
 const MAX_RECORDS = 100_000;
@@ -26,21 +27,16 @@ type Known = { operation: string; finding: string };
 const iso = (time: number): string => new Date(time).toISOString();
 
 /** Changes nothing. The provider is read first, so that the journal has had time to hear of what was listed. */
-export async function sweep(config: Config, action: string, period: Period): Promise<Report> {
-  const journal = await openJournal(config.journal, { readOnly: true });
-  try {
-    await checkNamespace(new Store(journal, systemRuntime), config.namespace);
-    const records = await listAll(config, action, period);
-    const known = await knownOf(journal, records);
-    const discrepancies: Discrepancy[] = [];
-    for (const record of records.values()) {
-      const found = await compare(journal, record, known.get(record.id));
-      if (found) discrepancies.push({ ...record, createdAt: iso(record.createdAt), ...found });
-    }
-    return { action, from: iso(period.from), to: iso(period.to), listed: records.size, discrepancies };
-  } finally {
-    await journal.close();
+export async function sweep(journal: Journal, config: Config, action: string, period: Period): Promise<Report> {
+  await checkNamespace(new Store(journal, systemRuntime), config.namespace);
+  const records = await listAll(config, action, period);
+  const known = await knownOf(journal, records);
+  const discrepancies: Discrepancy[] = [];
+  for (const record of records.values()) {
+    const found = await compare(journal, record, known.get(record.id));
+    if (found) discrepancies.push({ ...record, createdAt: iso(record.createdAt), ...found });
   }
+  return { action, from: iso(period.from), to: iso(period.to), listed: records.size, discrepancies };
 }
 
 async function listAll(config: Config, action: string, period: Period): Promise<Map<string, ListedRecord>> {
@@ -71,10 +67,8 @@ async function listAll(config: Config, action: string, period: Period): Promise<
 /** By the provider's id, since metadata can be edited. From the journal itself, since the views may be stale. */
 async function knownOf(journal: Journal, records: ReadonlyMap<string, unknown>): Promise<Map<string, Known>> {
   const known = new Map<string, Known>();
-  const head = await journal.head();
-  if (head === null || records.size === 0) return known;
-  const following = new AbortController();
-  for await (const events of journal.follow(null, following.signal)) {
+  if (records.size === 0) return known;
+  for await (const events of scan(journal, () => {})) {
     for (const event of events) {
       const operation = operationOfStream(event.stream);
       if (operation === null || event.type !== 'observed') continue;
@@ -84,9 +78,7 @@ async function knownOf(journal: Journal, records: ReadonlyMap<string, unknown>):
         if (id && records.has(id)) known.set(id, { operation, finding });
       }
     }
-    if (events.at(-1)!.position >= head) break;
   }
-  following.abort();
   return known;
 }
 

@@ -48,18 +48,18 @@ export function merge(forge: Forge): BuiltIn {
 
   async function judgeSuccess(api: Api, body: Data | undefined, scope: OperationScope): Promise<Verdict> {
     const wanted = forge.mergeOf(scope.params);
-    if (forge.answersOnlyTheMerger && body === '') {
-      // The answer names no commit. The merge stands even if that cannot be read.
-      const providerId = await api
-        .get(pullPath(wanted))
-        .then((pull) => idAt(pull.body, 'merge_commit_sha'))
-        .catch(() => null);
-      return { finding: 'committed', providerId };
-    }
-    const sha = idAt(body, 'sha');
-    if (!isMarked(await commitOf(api, wanted, sha), scope))
+    const checked = async (sha: string): Promise<string> => {
+      if (isMarked(await commitOf(api, wanted, sha), scope)) return sha;
       throw new Error(`The commit ${sha} is not this operation's.`);
-    return { finding: 'committed', providerId: sha };
+    };
+    if (!forge.answersOnlyTheMerger || body !== '')
+      return { finding: 'committed', providerId: await checked(idAt(body, 'sha')) };
+    // The answer names no commit. The merge stands even if that cannot be read.
+    const providerId = await api
+      .get(pullPath(wanted))
+      .then((pull) => checked(idAt(pull.body, 'merge_commit_sha')))
+      .catch(() => null);
+    return { finding: 'committed', providerId };
   }
 
   return {
