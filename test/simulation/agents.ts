@@ -2,41 +2,58 @@ import { operationId } from '@outlive/domain';
 import { Propose, type ProposalInput } from '@outlive/engine';
 import type { Cluster } from './cluster.js';
 import { AMOUNTS, NAMESPACE } from './configuration.js';
+import { Holders } from './holders.js';
 import type { Case, Witness } from './witness.js';
 import type { World } from './world.js';
 
+/** Bounds how often a refused proposal is made again. */
+const MAX_KEYS = 6;
 const { small, large, forbidden } = AMOUNTS;
 
 /** Agents that propose, race each other, repeat themselves and change their minds. */
 export class Agents {
   private keys = 0;
+  private readonly holders: Holders | null;
 
   constructor(
     private readonly world: World,
     private readonly cluster: Cluster,
     private readonly witness: Witness,
   ) {
+    this.holders = world.scenario.work ? new Holders(world, cluster, witness, () => this.setOut()) : null;
+    if (!this.holders) this.setOut();
+  }
+
+  supersede({ id, params, operation }: Case): void {
+    const { action, compensates } = operation.proposal;
+    const amount = this.world.chance.pick([small, small, large]);
+    this.propose({ action, compensates, params: { ...params, amount }, supersedes: id, reason: 'another amount' });
+  }
+
+  compensate({ id, params }: Case): void {
+    this.propose({ action: 'undo', params: { ...params, amount: small }, compensates: id });
+  }
+
+  /** A replacement that has lost its memory, and may now want something else under the same key. */
+  repeat({ key, params, operation }: Case): void {
+    const amount = this.world.chance.pick([params.amount, small - 1]);
+    this.propose({ action: operation.proposal.action, key, params: { ...params, amount } });
+  }
+
+  private setOut(): void {
+    const { world } = this;
     const { chance, scenario } = world;
+    const amounts = { quorum: [large], budget: [small] }[scenario.setup.feature] ?? [small, small, small, large];
     for (let count = 0; count < scenario.intents; count++) {
       const account = chance.of(0.9) ? 'a1' : 'a2';
-      const amount = chance.of(0.03) ? forbidden : chance.pick([small, small, large]);
+      const amount = chance.of(0.03) ? forbidden : chance.pick(amounts);
       world.after(30 + chance.delay(3000), () => this.propose({ params: { account, amount } }));
     }
   }
 
-  supersede({ id, params }: Case): void {
-    const amount = this.world.chance.pick([small, small, large]);
-    this.propose({ params: { ...params, amount }, supersedes: id, reason: 'another amount' });
-  }
-
-  /** A replacement that has lost its memory, and may now want something else under the same key. */
-  repeat({ key, params }: Case): void {
-    this.propose({ key, params: { ...params, amount: this.world.chance.pick([params.amount, small + 1]) } });
-  }
-
   private propose(wish: Partial<ProposalInput>): void {
     const { world, witness } = this;
-    const input = { action: 'credit', key: `op${++this.keys}`, ...wish } as ProposalInput;
+    const input = { action: 'credit', key: `op${++this.keys}`, ...wish, ...this.holders?.lease() } as ProposalInput;
     const id = operationId(NAMESPACE, input.action, input.key);
     if (!witness.askedAt.has(id)) witness.askedAt.set(id, world.step);
     const wait = { seconds: world.chance.pick([0, 0, 0, 2]), untilSettled: false };
@@ -52,6 +69,7 @@ export class Agents {
         }
       },
       onRefusal: ({ code, conflictsWith }) => {
+        if (code === 'lease_lost' && world.isStormy && this.keys < MAX_KEYS) this.propose(input);
         if (code === 'subject_conflict' && !input.after) this.propose({ ...input, after: conflictsWith });
       },
     });

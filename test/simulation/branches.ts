@@ -1,7 +1,7 @@
-import type { OperationFact, Standing } from '@outlive/domain';
+import { SYSTEM, type OperationFact, type Recorded, type Standing } from '@outlive/domain';
 
 /** Names the paths through the protocol that an event shows to have been taken. */
-export function branchesOf(fact: OperationFact, before: Standing | null, after: Standing): string[] {
+export function branchesOf(fact: Recorded<OperationFact>, before: Standing | null, after: Standing): string[] {
   switch (fact.type) {
     case 'revoked':
       return [`revoked: ${fact.data.reason}, effect ${after.effect}`];
@@ -22,9 +22,12 @@ export function branchesOf(fact: OperationFact, before: Standing | null, after: 
       if (after.reason === 'reversed') branches.push('reversed');
       return branches;
     }
+    case 'proposed':
+      return fact.data.asks ? [`asks for a person: ${fact.data.asks}`] : [];
     case 'denied':
       return [`denied by ${fact.data.by}`];
     case 'cancelled':
+      return [fact.actor === SYSTEM ? 'cancelled for want of a link' : `cancelled when ${before.status}`];
     case 'superseded':
     case 'retried':
       return [`${fact.type} when ${before.status}`];

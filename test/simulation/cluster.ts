@@ -3,6 +3,7 @@ import type { Command } from '@nestjs/cqrs';
 import type { Config } from '@outlive/config';
 import { canonical, Refusal, SetupError, type Log, type Principal, type Runtime } from '@outlive/domain';
 import { Engine, engineHandlers, Store } from '@outlive/engine';
+import { JournalUnavailable } from '@outlive/journal';
 import { openProvider, type Contract, type Provider, type Transport } from '@outlive/providers';
 import { configurationOf, type Release } from './configuration.js';
 import { Host } from './host.js';
@@ -79,7 +80,8 @@ export class Cluster {
     const { chance } = world;
     const delay = (): number => (world.suffers('call arrives late') ? chance.between(0, 12_000) : chance.between(0, 9));
     world.after(delay(), () => this.route(call, tries));
-    if (world.suffers('call repeated')) world.after(delay(), () => this.route(call, 1));
+    if (world.suffers('call repeated'))
+      world.after(chance.pick([delay(), chance.between(0, 12_000)]), () => this.route(call, 1));
   }
 
   private route<Result>(call: Call<Result>, tries: number): void {
@@ -115,7 +117,7 @@ export class Cluster {
     const { chance, scenario } = world;
     const host: Host = new Host(world, `replica ${++this.started}`, release, () => {
       this.withdraw(host);
-      world.after(chance.delay(4000), () => this.start(chance.pick(scenario.releases)));
+      world.after(300 + chance.delay(4000), () => this.start(chance.pick(scenario.releases)));
     });
     const config = configurationOf(scenario.setup, release);
     host.deliver(0, () => {
@@ -131,7 +133,8 @@ export class Cluster {
       engine.start().then(
         () => this.serving.push({ host, engine }),
         (error: Error) => {
-          if (error instanceof SetupError || error instanceof Refusal) host.die('cannot reach the journal, and exits');
+          const isOutage = [SetupError, Refusal, JournalUnavailable].some((kind) => error instanceof kind);
+          if (isOutage) host.die('cannot reach the journal, and exits');
           else world.fail(`${host.name} did not start: ${error.stack}`);
         },
       );

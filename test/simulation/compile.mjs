@@ -14,6 +14,8 @@ const jsc = {
   transform: { legacyDecorator: true, useDefineForClassFields: false },
 };
 
+const compiled = new Map();
+
 const sourcesIn = (folder) =>
   readdirSync(join(root, folder), { recursive: true })
     .map((file) => join(folder, file).replaceAll(sep, '/'))
@@ -39,7 +41,8 @@ export async function compile(edits = []) {
   }
   for (const [file, source] of sources) {
     const toLibs = relative(dirname(file), '.').replaceAll(sep, '/') + '/libs';
-    const { code } = transformSync(source, { swcrc: false, jsc });
+    if (!compiled.has(source)) compiled.set(source, transformSync(source, { swcrc: false, jsc }).code);
+    const code = compiled.get(source);
     const target = join(scratch, file.replace(/\.ts$/, '.js'));
     mkdirSync(dirname(target), { recursive: true });
     writeFileSync(target, code.replace(/(['"])@outlive\/(\w+)\1/g, `'${toLibs}/$2/src/index.js'`));

@@ -8,6 +8,10 @@ export const KEY_RETENTION = 10_000;
 export const AUTHORITATIVE_AFTER = 3000;
 export const APPROVAL_TTL = 8000;
 
+export const BUDGET = { max: 15, window: 10_000 };
+export const QUORUM = 2;
+export const APPROVERS = { relation: 'approver', object: 'team:billing' };
+
 export const CONTRACTS = {
   'key only': { key: true, lookup: false, authoritative: false },
   'key and lookup': { key: true, lookup: true, authoritative: false },
@@ -21,7 +25,7 @@ export interface Setup {
   contract: keyof typeof CONTRACTS;
   /** `guarded`: a repeat must name the earlier operation. `queued`: it only waits for it. */
   subject: 'none' | 'guarded' | 'queued';
-  preflight: boolean;
+  feature: 'none' | 'preflight' | 'budget' | 'quorum' | 'compensation' | 'rate limit';
 }
 
 /** What a deploy may change while operations are open. */
@@ -43,12 +47,14 @@ export const limitsOf = (release: Release) =>
     ? { allowed: 0, approved: AMOUNTS.small }
     : { allowed: AMOUNTS.small, approved: AMOUNTS.large };
 
+export const OPERATOR = 'user:ops';
+
 export const approversOf = (release: Release): string[] =>
   release === 'approver removed' ? ['user:bo', 'user:cy'] : ['user:al', 'user:bo', 'user:cy'];
 
 const ms = (duration: number): string => `${duration}ms`;
 
-function contractOf({ contract, preflight }: Setup, release: Release): object {
+function contractOf({ contract, feature }: Setup, release: Release): object {
   const { key, lookup, authoritative } = CONTRACTS[contract];
   const json = { amount: '{{ params.amount }}', reference: '{{ operation.id }}' };
   const search = {
@@ -83,22 +89,28 @@ function contractOf({ contract, preflight }: Setup, release: Release): object {
       { when: 'response.status == 429', finding: 'retryable' },
     ],
     lookup: lookup && release !== 'lookup removed' ? search : undefined,
-    preflight: preflight ? account : undefined,
+    preflight: feature === 'preflight' ? account : undefined,
   };
 }
 
 function documentOf(setup: Setup, release: Release): object {
   const { allowed, approved } = limitsOf(release);
+  const { feature } = setup;
+  const committee = feature === 'quorum' && { approvers: APPROVERS, quorum: QUORUM };
   const credit = {
     provider: 'billing',
     subject: setup.subject === 'none' ? undefined : 'account/{{ params.account }}',
     repeatWindow: setup.subject === 'queued' ? '0s' : '7d',
     policy: [
       { when: `params.amount <= ${allowed}`, then: 'allow', approvalTtl: ms(APPROVAL_TTL) },
-      { when: `params.amount <= ${approved}`, then: 'require_approval', approvalTtl: ms(APPROVAL_TTL) },
+      { when: `params.amount <= ${approved}`, then: 'require_approval', approvalTtl: ms(APPROVAL_TTL), ...committee },
     ],
+    budgets: feature === 'budget' ? [{ sum: 'params.amount', max: BUDGET.max, window: ms(BUDGET.window) }] : undefined,
     contract: contractOf(setup, release),
   };
+  const actions =
+    feature === 'compensation' ? { credit: { ...credit, compensation: 'undo' }, undo: credit } : { credit };
+  const rateLimit = feature === 'rate limit' ? { requests: 1, per: '1s' } : undefined;
   const principal = (id: string, ...roles: string[]) => ({ id, roles, key: `the-key-of-${id}` });
   return {
     namespace: NAMESPACE,
@@ -107,11 +119,11 @@ function documentOf(setup: Setup, release: Release): object {
     principals: [
       principal('agent:a', 'agent'),
       principal('agent:b', 'agent'),
-      principal('user:ops', 'operator', 'admin'),
+      principal(OPERATOR, 'operator', 'admin'),
       ...approversOf(release).map((id) => principal(id, 'approver')),
     ],
-    providers: { billing: { type: 'http', url: PROVIDER_URL, concurrency: 2 } },
-    actions: release === 'action removed' ? { other: credit } : { credit },
+    providers: { billing: { type: 'http', url: PROVIDER_URL, concurrency: 2, rateLimit } },
+    actions: release === 'action removed' ? { other: credit } : actions,
   };
 }
 

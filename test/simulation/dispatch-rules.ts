@@ -1,4 +1,4 @@
-import { APPROVAL_TTL, approversOf, limitsOf, TIMEOUT, type Release } from './configuration.js';
+import { APPROVAL_TTL, approversOf, BUDGET, limitsOf, QUORUM, TIMEOUT, type Release } from './configuration.js';
 import type { Case, Seen, Witness } from './witness.js';
 
 // These rules read the raw events and the ledger, and use none of the domain's decisions.
@@ -29,9 +29,9 @@ const isOpen: Rule = ({ known }) => {
 };
 
 const isNotPaused: Rule = ({ witness, known, began }) =>
-  witness.access.isPausedSince(began, known.operation.proposedBy) && 'a pause was in force';
+  witness.access.isPausedSince(began, known.operation) && 'a pause was in force';
 
-const isAuthorized: Rule = ({ witness, known, event, release }) => {
+const isAuthorized: Rule = ({ witness, known, event, release, began }) => {
   const { allowed, approved } = limitsOf(release);
   if (known.params.amount > approved) return 'policy denies it';
   const revokedAt = known.events.findLastIndex(({ type }) => type === 'revoked');
@@ -47,9 +47,39 @@ const isAuthorized: Rule = ({ witness, known, event, release }) => {
       checkedAt < it.at + APPROVAL_TTL &&
       approversOf(release).includes(it.actor),
   );
-  if (approvals.length > 0) witness.world.reached.add('sent under an approval');
-  return approvals.length === 0 && (revokedAt < 0 ? 'no valid approval stood' : 'a revocation stood');
+  if (approvals.length === 0) return revokedAt < 0 ? 'no valid approval stood' : 'a revocation stood';
+  witness.world.reached.add('sent under an approval');
+  if (witness.world.scenario.setup.feature !== 'quorum' || known.params.amount <= allowed) return false;
+  witness.world.reached.add('sent under a quorum');
+  const entitled = approvals.filter(({ actor }) => witness.access.hasBeenApproverSince(began, actor));
+  return new Set(entitled.map(({ actor }) => actor)).size < QUORUM && 'too few of its approvers held the relation';
 };
+
+const isWithinBudget: Rule = ({ witness, known, event, began }) => {
+  if (witness.world.scenario.setup.feature !== 'budget' || event.data.authority !== 'policy') return false;
+  // A person may send one over the cap, even while this one's checks are under way.
+  const counts = ({ type, at, data, step }: Seen): boolean =>
+    type === 'dispatched' && Math.abs(at - event.at) < BUDGET.window && (data.authority === 'policy' || step < began);
+  let total = known.params.amount;
+  for (const other of witness.cases.values()) {
+    if (other !== known && other.shown.effect !== 'none' && other.events.some(counts)) total += other.params.amount;
+  }
+  return total > BUDGET.max && `it brings the budget to ${total}`;
+};
+
+const isTheOneCompensation: Rule = ({ witness, known }) => {
+  const target = witness.cases.get(known.operation.proposal.compensates);
+  if (!target) return false;
+  witness.world.reached.add('compensation sent');
+  if (!target.events.some(({ status }) => status === 'confirmed')) return `${target.key} was never confirmed`;
+  const rival = [...witness.cases.values()].find(
+    (other) => other !== known && other.operation.proposal.compensates === target.id && other.shown.effect !== 'none',
+  );
+  return rival && `${rival.key} compensates ${target.key} too`;
+};
+
+const hasOpenWork: Rule = ({ witness, known }) =>
+  known.operation.proposal.work && witness.work.isClosed && 'its work is closed';
 
 const isSameRequest: Rule = ({ known, release }) =>
   (release === 'action removed' || known.request.includes('\\"v\\"') !== (release === 'other bytes')) &&
@@ -79,7 +109,9 @@ const hasItsSubject: Rule = ({ witness, known, event }) => {
 };
 
 const meetsItsPreconditions: Rule = ({ witness, event }) =>
-  witness.world.scenario.setup.preflight && !JSON.parse(event.payload)?.state.open && 'a precondition failed';
+  witness.world.scenario.setup.feature === 'preflight' &&
+  !JSON.parse(event.payload)?.state.open &&
+  'a precondition failed';
 
 const hasReplacedItsPredecessor: Rule = ({ witness, known }) => {
   const predecessor = witness.cases.get(known.operation.proposal.supersedes);
@@ -93,6 +125,9 @@ const RULES = [
   isOpen,
   isNotPaused,
   isAuthorized,
+  isWithinBudget,
+  hasOpenWork,
+  isTheOneCompensation,
   isSameRequest,
   hasItsSubject,
   meetsItsPreconditions,

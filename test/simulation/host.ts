@@ -1,5 +1,6 @@
 import type { Runtime } from '@outlive/domain';
 import { CLOCK_SKEW, type Release } from './configuration.js';
+import type { Fault } from './scenario.js';
 import type { World } from './world.js';
 
 export const EPOCH = Date.UTC(2026, 0, 1);
@@ -49,12 +50,12 @@ export class Host implements Runtime {
   }
 
   /** A message from outside. These are the moments at which a process crashes or freezes. */
-  deliver(ms: number, callback: () => void): void {
+  deliver(ms: number, callback: () => void, freeze: Fault = 'freeze'): void {
     const { world } = this;
     world.after(ms, () => {
       if (!this.isAlive) return;
       if (world.suffers('crash')) return this.die('crashes');
-      if (world.now >= this.frozenUntil && world.suffers('freeze')) {
+      if (world.now >= this.frozenUntil && world.suffers(freeze)) {
         this.frozenUntil = world.now + world.chance.pick([20, 800, 2600, 7000, 14_000]);
         world.say?.(this.name, `freezes for ${this.frozenUntil - world.now} ms`);
       }

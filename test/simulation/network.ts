@@ -9,6 +9,7 @@ import type { World } from './world.js';
 /** For a contract that assumes no bound: longer than any of its clocks. */
 const UNBOUNDED = 25_000;
 
+const FREEZE = 'freeze before an answer is read';
 const UNANSWERED: Outcome = { kind: 'unanswered', detail: 'No answer came.' };
 
 function responseOf({ status, body, retryAfter }: Reply): Outcome {
@@ -50,7 +51,7 @@ export class VirtualNetwork {
     world.after(world.chance.delay(half), () => {
       const reply = this.provider.read(request);
       world.say?.('provider', `tells ${host.name}, who reads: ${reply.status} ${JSON.stringify(reply.body)}`);
-      host.deliver(world.chance.delay(half), () => resolve(responseOf(reply)));
+      host.deliver(world.chance.delay(half), () => resolve(responseOf(reply)), FREEZE);
     });
   }
 
@@ -72,10 +73,11 @@ export class VirtualNetwork {
       world.say?.('provider', `answers ${attempt.name}: ${reply.status} ${JSON.stringify(reply.body)}`);
       if (isLate) return;
       if (world.suffers('answer lost')) return giveUp();
-      host.deliver(chance.delay(deadline - world.now), () => {
+      const hear = (): void => {
         attempt.wasAnswered = true;
         resolve(responseOf(reply));
-      });
+      };
+      host.deliver(chance.delay(deadline - world.now), hear, FREEZE);
     });
   }
 

@@ -1,15 +1,14 @@
-import { Intervene, LiftPause, StartPause, type Intervention } from '@outlive/engine';
+import { Intervene, type Intervention } from '@outlive/engine';
 import type { Agents } from './agents.js';
 import type { Cluster } from './cluster.js';
-import { approversOf } from './configuration.js';
+import { approversOf, OPERATOR } from './configuration.js';
 import { sawRevision } from './dispatch-rules.js';
 import { EPOCH } from './host.js';
 import type { Case, Witness } from './witness.js';
 import type { World } from './world.js';
 
 /** Keeps a run short. */
-const MAX_MOVES = 10;
-const OPERATOR = 'user:ops';
+const MAX_MOVES = 8;
 const NO_WAIT = { seconds: 0, untilSettled: false };
 
 const EVENT_OF = {
@@ -21,7 +20,7 @@ const EVENT_OF = {
   resolve: 'observed',
 };
 
-type Move = Intervention['type'] | 'supersede' | 'repeat';
+type Move = Intervention['type'] | 'supersede' | 'repeat' | 'compensate';
 
 /** What is done about an operation that waits for a person. */
 const ANSWERS: Record<string, Move[]> = {
@@ -42,9 +41,7 @@ export class People {
     private readonly cluster: Cluster,
     private readonly witness: Witness,
     private readonly agents: Agents,
-  ) {
-    if (world.scenario.pauses) world.after(world.chance.delay(2000), () => this.pause());
-  }
+  ) {}
 
   notice(known: Case): void {
     const { chance, scenario } = this.world;
@@ -52,6 +49,9 @@ export class People {
     if (this.statuses.get(known.id) === status) return;
     this.statuses.set(known.id, status);
     if (next === 'await_person' && chance.of(0.9)) this.plan(known, ANSWERS[status], true);
+    if (status === 'confirmed' && scenario.setup.feature === 'compensation' && !known.operation.proposal.compensates) {
+      for (let racers = chance.between(1, 2); racers > 0; racers--) this.plan(known, ['compensate']);
+    }
     if (chance.of(scenario.meddling))
       this.plan(known, next === 'continue' || next === 'stop' ? ONCE_ENDED : WHILE_OPEN);
   }
@@ -70,9 +70,13 @@ export class People {
     switch (move) {
       case 'supersede':
       case 'repeat':
+      case 'compensate':
         return this.agents[move](known);
       case 'approve':
-        return this.intervene(approver, known, { type: move, revision, reason: sawRevision(revision) });
+        for (const by of this.world.scenario.setup.feature === 'quorum' ? approversOf('first') : [approver]) {
+          this.intervene(by, known, { type: move, revision, reason: sawRevision(revision) });
+        }
+        return;
       case 'deny':
         return this.intervene(approver, known, { type: move, reason: 'no' });
       case 'resolve':
@@ -105,30 +109,6 @@ export class People {
       command: (principal) => new Intervene(principal, id, intervention, NO_WAIT),
       onResult: (view) => this.witness.acknowledged(view, EVENT_OF[intervention.type]),
       onRefusal,
-    });
-  }
-
-  private pause(): void {
-    const { world, cluster, witness } = this;
-    const scope = world.chance.pick([{}, { action: 'credit' }, { provider: 'billing' }, { principal: 'agent:a' }]);
-    const lift = (id: string): void =>
-      cluster.call({
-        by: OPERATOR,
-        what: 'lift the pause',
-        command: (principal) => new LiftPause(principal, id, 'over'),
-        onResult: () => {
-          world.reached.add('pause lifted');
-          if (!witness.access.pauses.get(id).isLifted) world.fail('the journal lacks an acknowledged lifting');
-        },
-      });
-    cluster.call({
-      by: OPERATOR,
-      what: `pause ${JSON.stringify(scope)}`,
-      command: (principal) => new StartPause(principal, scope, 'incident'),
-      onResult: ({ id }) => {
-        if (!witness.access.pauses.has(id)) world.fail('the journal lacks an acknowledged pause');
-        world.after(world.chance.between(0, 5000), () => lift(id));
-      },
     });
   }
 }

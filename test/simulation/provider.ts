@@ -46,6 +46,7 @@ export class VirtualProvider {
     const key = headers['idempotency-key'];
     const held = this.keys.get(key);
     if (held && world.now < held.until) {
+      if (world.suffers('resend rejected')) return { status: 422, body: {} };
       world.reached.add('answer replayed under its key');
       const status = world.chance.pick([held.status, STATUS[held.entry.state]]);
       return { status, body: { id: held.entry.id, replayed: true } };

@@ -1,35 +1,52 @@
 import type { Chance } from './chance.js';
 import { CONTRACTS, RELEASES, type Release, type Setup } from './configuration.js';
 
-/** The highest rate of each, per opportunity. */
+/** By where they strike, each with its highest rate per opportunity. */
 const FAULTS = {
-  crash: 0.04,
-  freeze: 0.05,
-  'journal outage': 0.03,
-  'slow journal': 0.15,
-  'append cut short': 0.25,
-  'append acknowledgement lost': 0.3,
-  'append lands late': 0.2,
-  'views lag': 0.4,
-  'provider outage': 0.3,
-  'request lost': 0.5,
-  'request lands late': 0.7,
-  'answer lost': 0.8,
-  'server error': 0.4,
-  throttled: 0.7,
-  rejected: 0.4,
-  'record pending': 0.7,
-  'record fails': 0.4,
-  'success taken back': 0.4,
-  'record listed late': 0.9,
-  'read fails': 0.4,
-  'account closed': 0.2,
-  'call repeated': 0.6,
-  'call arrives late': 0.4,
+  processes: { crash: 0.03, freeze: 0.03, 'freeze before an answer is read': 0.35 },
+  journal: {
+    'journal outage': 0.02,
+    'slow journal': 0.15,
+    'append cut short': 0.2,
+    'append acknowledgement lost': 0.2,
+    'append lands late': 0.2,
+    'views lag': 0.4,
+  },
+  network: {
+    'request lost': 0.4,
+    'request lands late': 0.7,
+    'answer lost': 0.85,
+    'record listed late': 0.9,
+    'server error': 0.3,
+    'resend rejected': 0.3,
+  },
+  provider: {
+    'provider outage': 0.2,
+    throttled: 0.6,
+    rejected: 0.35,
+    'record pending': 0.6,
+    'record fails': 0.3,
+    'success taken back': 0.4,
+    'read fails': 0.3,
+    'account closed': 0.5,
+  },
+  callers: { 'call repeated': 0.6, 'call arrives late': 0.3 },
 };
 
-export type Fault = keyof typeof FAULTS;
-export const FAULT_NAMES = Object.keys(FAULTS) as Fault[];
+const FEATURES = [
+  'preflight',
+  'preflight',
+  'budget',
+  'budget',
+  'quorum',
+  'quorum',
+  'compensation',
+  'rate limit',
+] as const;
+
+type Place = keyof typeof FAULTS;
+export type Fault = { [P in Place]: keyof (typeof FAULTS)[P] }[Place];
+export const FAULT_NAMES = Object.values(FAULTS).flatMap((faults) => Object.keys(faults)) as Fault[];
 
 export interface Scenario {
   setup: Setup;
@@ -45,28 +62,35 @@ export interface Scenario {
   /** How likely somebody is to step in on an operation that needs nobody. */
   meddling: number;
   pauses: boolean;
-  rates: Record<Fault, number>;
+  /** Whether the agents hold work, and replace each other. */
+  work: boolean;
+  rates: Map<Fault, number>;
 }
 
 /** Each seed leaves many faults out, so that the others are not always drowned by them. */
 export function drawScenario(chance: Chance): Scenario {
-  const share = chance.pick([0.2, 0.35, 0.6]);
-  const rates = { ...FAULTS };
-  for (const fault of FAULT_NAMES) rates[fault] *= chance.of(share) ? chance.pick([0.4, 1]) : 0;
+  const rates = new Map<Fault, number>();
+  for (const [place, faults] of Object.entries(FAULTS)) {
+    if (!chance.of(place === 'network' ? 0.55 : 0.4)) continue;
+    for (const [fault, rate] of Object.entries(faults)) {
+      if (chance.of(0.65)) rates.set(fault as Fault, rate * chance.pick([0.4, 1, 1]));
+    }
+  }
   const setup: Setup = {
     contract: chance.pick(Object.keys(CONTRACTS) as Setup['contract'][]),
-    subject: chance.pick(['none', 'guarded', 'guarded', 'queued'] as const),
-    preflight: chance.of(0.3),
+    subject: chance.pick(['none', 'none', 'guarded', 'guarded', 'queued'] as const),
+    feature: chance.of(0.5) ? 'none' : chance.pick(FEATURES),
   };
   return {
     setup,
-    releases: chance.of(0.15) ? ['first', chance.pick(RELEASES.slice(1))] : ['first'],
+    releases: chance.of(0.1) ? ['first', chance.pick(RELEASES.slice(1))] : ['first'],
     replicas: chance.pick([1, 2, 2, 3]),
     commitsWhole: chance.of(0.4),
-    calmAt: chance.pick([4000, 15_000, 30_000]),
-    intents: chance.pick(setup.subject === 'none' ? [1, 1, 2] : [1, 2, 2, 3]),
+    calmAt: chance.pick([5000, 12_000, 25_000]),
+    intents: chance.pick(setup.subject === 'none' && setup.feature !== 'budget' ? [1] : [1, 2, 2, 2, 3]),
     meddling: chance.pick([0, 0.1, 0.3]),
-    pauses: chance.of(0.15),
+    pauses: chance.of(0.1),
+    work: chance.of(0.15),
     rates,
   };
 }

@@ -1,3 +1,4 @@
+import { administer } from './administrator.js';
 import { Agents } from './agents.js';
 import { Cluster } from './cluster.js';
 import { EPOCH } from './host.js';
@@ -38,6 +39,7 @@ export async function simulate(seed: number, { tell = false } = {}): Promise<Run
     if (!known) return;
     views.project(known.operation);
     people.notice(known);
+    tellAdministrator(known);
   });
   const cluster: Cluster = new Cluster(world, {
     journal,
@@ -45,6 +47,7 @@ export async function simulate(seed: number, { tell = false } = {}): Promise<Run
     network: new VirtualNetwork(world, provider, witness),
   });
   const people: People = new People(world, cluster, witness, new Agents(world, cluster, witness));
+  const tellAdministrator = administer(world, cluster, witness.access);
 
   const calm = (): void => {
     world.isStormy = false;
@@ -66,7 +69,7 @@ export async function simulate(seed: number, { tell = false } = {}): Promise<Run
 }
 
 function storyOf(seed: number, { scenario: { rates, ...scenario }, story }: World, { cases }: Witness): string {
-  const faults = Object.keys(rates).filter((fault) => rates[fault] > 0);
+  const faults = [...rates.keys()];
   const text = [`Seed ${seed}: ${JSON.stringify(scenario)}`, `Faults: ${faults.join(', ') || 'none'}`, ...story].join(
     '\n',
   );

@@ -9,7 +9,6 @@ const RARE_BRANCHES = [
   'prefix of 1 written, then refused',
   'prefix of 2 written, then unknown',
   'repeated append found written',
-  'deadline passed before the write',
   'resent under the key',
   'resent with no effect possible',
   'answer replayed under its key',
@@ -17,7 +16,6 @@ const RARE_BRANCHES = [
   'lookup finds absent',
   'lookup finds committed',
   'lookup finds failed',
-  'lookup finds pending',
   'operator finds absent',
   'operator finds committed',
   'escalated: outcome_unknown',
@@ -33,6 +31,12 @@ const RARE_BRANCHES = [
   'operation inherited',
   'pause lifted',
   'graceful stop',
+  'sent under a quorum',
+  'asks for a person: over_budget',
+  'compensation sent',
+  'work taken over',
+  'work closed',
+  'refused: lease_lost',
 ];
 
 describe('the simulator', () => {

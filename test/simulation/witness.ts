@@ -2,6 +2,7 @@ import {
   canonical,
   decode,
   evolve,
+  isWorkStream,
   operationOfStream,
   standing,
   type Operation,
@@ -17,6 +18,7 @@ import { branchesOf } from './branches.js';
 import { objectionTo } from './dispatch-rules.js';
 import type { Host } from './host.js';
 import type { VirtualProvider } from './provider.js';
+import { WorkLog } from './work-log.js';
 import type { World } from './world.js';
 
 export interface Attempt {
@@ -59,6 +61,7 @@ export interface Case {
 export class Witness {
   readonly cases = new Map<string, Case>();
   readonly access: AccessLog;
+  readonly work: WorkLog;
   /** For each operation, the step at which it was first asked for. */
   readonly askedAt = new Map<string, number>();
 
@@ -67,6 +70,7 @@ export class Witness {
     readonly provider: VirtualProvider,
   ) {
     this.access = new AccessLog(world);
+    this.work = new WorkLog(world);
   }
 
   /** Gives the operation that the event belongs to, if any. */
@@ -78,7 +82,8 @@ export class Witness {
         'journal',
         `${event.stream.slice(0, 12)} #${event.revision} ${event.type} ${event.data.slice(0, 120)}`,
       );
-      this.access.record(event);
+      if (isWorkStream(event.stream)) this.work.record(event);
+      else this.access.record(event);
       return null;
     }
     const fact = decode<OperationFact>(event);
@@ -102,6 +107,9 @@ export class Witness {
       if (objection) world.fail(`${name} was dispatched, though ${objection}`);
       const progress = { wasWritten: false, isInFlight: false, wasAnswered: false };
       known.attempts.push({ name, host, deadline: fact.data.deadline, step: world.step, ...progress });
+    }
+    if (fact.type === 'authorized' && operation.proposal.work && !this.work.attached.has(id)) {
+      world.fail(`${known.key} was authorized, though a handoff of its work would not show it`);
     }
     if (fact.type === 'superseded' && !this.cases.has(fact.data.by)) {
       world.fail(`${known.key} was superseded by an operation that does not exist`);
@@ -175,7 +183,7 @@ export class Witness {
   private waitsBehindPerson(known: Case): boolean {
     const isEscalated = ({ shown }: Case): boolean => shown.status === 'escalated';
     if (known.shown.status !== 'authorized') return false;
-    return this.access.hasPause() || this.neighboursOf(known).some(isEscalated);
+    return this.access.isPausedSince(Infinity, known.operation) || this.neighboursOf(known).some(isEscalated);
   }
 
   private open(id: string, { data, payload }: StoredEvent): Case {

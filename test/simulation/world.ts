@@ -48,7 +48,7 @@ export class World {
 
   /** Whether this fault strikes here. */
   suffers(fault: Fault): boolean {
-    if (!this.isStormy || !this.chance.of(this.scenario.rates[fault])) return false;
+    if (!this.isStormy || !this.chance.of(this.scenario.rates.get(fault) ?? 0)) return false;
     this.reached.add(fault);
     return true;
   }
