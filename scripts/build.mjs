@@ -8,8 +8,11 @@ const configFile = 'tsconfig.build.json';
 const startedAt = new Date();
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-const { status } = spawnSync(process.execPath, [tsc, '-p', configFile, '--noCheck'], { stdio: 'inherit' });
-if (status !== 0) process.exit(status ?? 1);
+// Only the client has declarations: nothing else in the package can be imported.
+for (const project of [configFile, 'tsconfig.client.json']) {
+  const { status } = spawnSync(process.execPath, [tsc, '-p', project, '--noCheck'], { stdio: 'inherit' });
+  if (status !== 0) process.exit(status ?? 1);
+}
 
 await replaceTscAliasPaths({ configFile });
 chmodSync('dist/apps/cli/src/main.js', 0o755);

@@ -1,0 +1,40 @@
+import { Connection } from './connection.js';
+import { propose, waitFor, type WaitOptions } from './operations.js';
+import type { Outcome } from './outcome.js';
+import type { ClientOptions } from './settings.js';
+import { toolsOf, type Tool, type ToolOptions } from './tools.js';
+import type { AnyActions, Proposal } from './types.js';
+import { withWork, type Work, type WorkOptions, type WorkResult } from './work.js';
+
+/** `Actions` is what `outlive types` writes. */
+export class Outlive<Actions extends AnyActions = AnyActions> {
+  // Private at run time too, so that logging a client shows no key.
+  readonly #connection: Connection;
+
+  constructor(options?: ClientOptions) {
+    this.#connection = new Connection(options);
+  }
+
+  /** Proposes, and waits. Whatever the server or the network does, the answer is an outcome. */
+  propose(proposal: Proposal<Actions>, options?: WaitOptions): Promise<Outcome> {
+    return propose(this.#connection, proposal, options);
+  }
+
+  /** Waits for an operation by its id. With `waitSeconds: 0` it only reads. */
+  wait(id: string, options?: WaitOptions): Promise<Outcome> {
+    return waitFor(this.#connection, id, options);
+  }
+
+  /** One tool for each action that the key may use. */
+  tools(options: ToolOptions = {}): Promise<Tool[]> {
+    return toolsOf(this.#connection, options);
+  }
+
+  /** Opens and claims the work, keeps the lease while `run` runs, and releases it. It throws what `run` throws. */
+  withWork<Value>(
+    options: WorkOptions,
+    run: (work: Work<Actions>) => Value | Promise<Value>,
+  ): Promise<WorkResult<Value>> {
+    return withWork(this.#connection, options, run);
+  }
+}

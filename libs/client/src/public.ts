@@ -1,0 +1,10 @@
+// This is `outlive/client`. Whatever it exports must be kept for ever.
+export { definitionOf, type AgentParts } from './definition.js';
+export { OutliveError } from './error.js';
+export type { WaitOptions } from './operations.js';
+export type { Outcome } from './outcome.js';
+export { Outlive } from './outlive.js';
+export type { ClientOptions } from './settings.js';
+export type { Tool, ToolOptions, ToolResult } from './tools.js';
+export type { Context, Definition, Handoff, Obligation, Operation, Proposal, ReleaseReason } from './types.js';
+export type { Work, WorkOptions, WorkResult } from './work.js';

@@ -1,0 +1,102 @@
+// What the server sends. Answers may have more fields than these, and the sets of names typed as `string` may grow.
+
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export interface JsonObject {
+  [name: string]: Json;
+}
+
+/** For correlation, such as a run or a turn. It is no part of an operation's identity. */
+export type Context = Record<string, string | number | boolean>;
+
+/** Versions or hashes of an agent's `codeVersion`, `model`, `prompt` and `tools`. */
+export type Definition = Record<string, string>;
+
+/** What an erasure removes is null afterwards. */
+export interface Operation {
+  id: string;
+  action: string;
+  provider: string;
+  key: string;
+  params: JsonObject | null;
+  subject: string | null;
+  work: string | null;
+  guarantee: string;
+  context: Context | null;
+  definition: Definition | null;
+  status: string;
+  effect: 'none' | 'possible' | 'committed';
+  next: 'wait' | 'await_person' | 'continue' | 'stop';
+  reason: string | null;
+  /** A sentence for a reader. It may quote the provider or a person. */
+  detail: string;
+  revision: number;
+  requestHash: string;
+  proposedBy: string;
+  approvals: { by: string; at: string }[];
+  state: JsonObject | null;
+  after: string | null;
+  supersedes: string | null;
+  supersededBy: string | null;
+  compensates: string | null;
+  attempts: { number: number; at: string; finding: string | null }[];
+  outcome: { providerId: string | null; source: string; recovered: boolean | null; result: Json } | null;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface Action {
+  name: string;
+  description: string;
+  guarantee: string;
+  /** JSON Schema. */
+  params: JsonObject;
+  /** The template that derives the key; null when the caller chooses it. */
+  key: string | null;
+}
+
+export interface Obligation {
+  action: string;
+  key: string;
+  description?: string;
+}
+
+export interface Handoff {
+  id: string;
+  objective: string | null;
+  status: string;
+  definition: Definition;
+  holder: string | null;
+  lease: number;
+  expiresAt: string | null;
+  /** The obligations that nothing has confirmed yet. */
+  outstanding: Obligation[];
+  /** The operations whose effect is possible. Wait for these; do not propose them anew. */
+  uncertain: Operation[];
+  /** The other open operations. */
+  waiting: Operation[];
+  /** The latest 100 that ended. */
+  settled: Operation[];
+  /** The latest 100 earlier leases. */
+  runs: { holder: string; lease: number; ended: string; context: Context }[];
+}
+
+export type ReleaseReason = 'completed' | 'waiting' | 'turn_limit' | 'activity_timeout' | 'error' | 'shutdown';
+
+/** The shape of what `outlive types` writes. */
+export type AnyActions = Record<string, { key?: string; params: object }>;
+
+export type Proposal<Actions extends AnyActions = AnyActions> = {
+  [Name in keyof Actions & string]: { action: Name } & Actions[Name];
+}[keyof Actions & string] & {
+  /** The earlier operation on the same subject, when a further effect is really wanted. */
+  after?: string;
+  /** An operation without effect whose place this one takes. It needs a `reason`. */
+  supersedes?: string;
+  reason?: string;
+  /** A confirmed operation that this one undoes. */
+  compensates?: string;
+  work?: string;
+  lease?: number;
+  context?: Context;
+  definition?: Definition;
+};
