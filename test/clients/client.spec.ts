@@ -38,11 +38,14 @@ describe('proposing', () => {
 
   test('each standing has its kind', async ({ server, billing }) => {
     const outlive = client(server);
-    const kindOf = async (proposal: any, waitSeconds?: number) => (await outlive.propose(proposal, { waitSeconds })).kind;
+    const kindOf = async (proposal: any, waitSeconds?: number) =>
+      (await outlive.propose(proposal, { waitSeconds })).kind;
     expect(await kindOf(credit(billing.open(), LARGE))).toBe('awaiting_person');
     expect(await kindOf(credit(billing.open(), 999_999))).toBe('stopped');
     expect(await kindOf(credit(billing.open({ script: [does.accept] })), 0.3)).toBe('in_progress');
-    expect(await kindOf(credit(billing.open({ script: [does.commitThenReset] }), 1, { action: 'blind' }))).toBe('unknown');
+    expect(await kindOf(credit(billing.open({ script: [does.commitThenReset] }), 1, { action: 'blind' }))).toBe(
+      'unknown',
+    );
   });
 
   test('it waits through an approval when asked to', async ({ server, billing }) => {
@@ -131,7 +134,9 @@ describe('tools', () => {
     const [a, b] = [{ name: 'a', parameters: { x: 1, y: 2 } }, { name: 'b' }];
     const definition = await definitionOf({ model: 'm', prompt: 'abc', tools: [a, b] });
     expect(definition.prompt).toBe('sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad');
-    expect((await definitionOf({ tools: [b, { parameters: { y: 2, x: 1 }, name: 'a' }] })).tools).toBe(definition.tools);
+    expect((await definitionOf({ tools: [b, { parameters: { y: 2, x: 1 }, name: 'a' }] })).tools).toBe(
+      definition.tools,
+    );
     expect((await definitionOf({ tools: [a] })).tools).not.toBe(definition.tools);
   });
 });
@@ -152,7 +157,10 @@ describe('withWork', () => {
     await expect(outlive.withWork(options, fail('Error'))).rejects.toThrow('boom');
     expect((await outlive.withWork(options, fail('MaxTurnsExceededError'))).kind).toBe('turn_limit');
     await outlive.withWork(options, (work) => work.releaseAs('shutdown'));
-    const closing = await outlive.withWork(options, async (work) => (await work.propose(credit(large, LARGE)), work.close()));
+    const closing = await outlive.withWork(
+      options,
+      async (work) => (await work.propose(credit(large, LARGE)), work.close()),
+    );
     expect(closing).toEqual({ kind: 'returned', value: false, ended: 'waiting' });
     const { runs, outstanding } = await server.get('/v1/work/a%2Fb%20c');
     expect(runs.map(({ ended }: any) => ended)).toEqual(['waiting', 'shutdown', 'turn_limit', 'error', 'completed']);

@@ -53,7 +53,13 @@ test(
 
       mkdirSync(join(dir, 'node_modules'));
       symlinkSync(ROOT, join(dir, 'node_modules/outlive'));
-      const compilerOptions = { strict: true, module: 'nodenext', target: 'es2022', types: [], skipDefaultLibCheck: true };
+      const compilerOptions = {
+        strict: true,
+        module: 'nodenext',
+        target: 'es2022',
+        types: [],
+        skipDefaultLibCheck: true,
+      };
       const files = {
         'package.json': '{ "type": "module" }',
         'tsconfig.json': JSON.stringify({ compilerOptions, files: ['main.ts'] }),
@@ -73,7 +79,10 @@ test(
 test('the built client imports nothing but its own files', () => {
   const folder = join(ROOT, 'dist/libs/client/src');
   const imports = readdirSync(folder).flatMap((file) =>
-    Array.from(readFileSync(join(folder, file), 'utf8').matchAll(/\b(?:from|import)[ (]'([^']+)'/g), ([, path]) => path),
+    Array.from(
+      readFileSync(join(folder, file), 'utf8').matchAll(/\b(?:from|import)[ (]'([^']+)'/g),
+      ([, path]) => path,
+    ),
   );
   expect(imports).toContain('./connection.js');
   expect(imports.filter((path) => !/^\.\/[\w-]+\.js$/.test(path!))).toEqual([]);

@@ -8,6 +8,7 @@ import { addProof } from './commands/proof.js';
 import { addRebuild } from './commands/rebuild.js';
 import { addServe } from './commands/serve.js';
 import { addSweep } from './commands/sweep.js';
+import { addTypes } from './commands/types.js';
 import { EXIT, fail } from './exit.js';
 
 const program = new Command('outlive')
@@ -22,6 +23,7 @@ const program = new Command('outlive')
 addServe(program);
 addDemo(program);
 addCheck(program);
+addTypes(program);
 addProof(program);
 addCopies(program);
 addRebuild(program);
