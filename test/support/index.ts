@@ -7,3 +7,4 @@ export * from './journals.js';
 export * from './openid.js';
 export * from './ports.js';
 export * from './scene.js';
+export * from './signals.js';

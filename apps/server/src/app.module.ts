@@ -4,8 +4,10 @@ import { Engine, engineHandlers } from '@outlive/engine';
 import { Projector } from '@outlive/views';
 import { ActionsController } from './actions/actions.controller.js';
 import { AuditModule } from './audit/audit.module.js';
+import { FeedController } from './feed/feed.controller.js';
 import { HealthController } from './health/health.controller.js';
 import { Gate } from './http/gate.js';
+import { Notifications } from './notifications/notifications.js';
 import { OpenApiController } from './openapi/openapi.controller.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PausesController } from './pauses/pauses.controller.js';
@@ -13,11 +15,13 @@ import { ProviderWebhooksController } from './provider-webhooks/provider-webhook
 import { SignInController } from './sign-in/sign-in.controller.js';
 import { RelationsController } from './relations/relations.controller.js';
 import { WorkModule } from './work/work.module.js';
+import { TraceController } from './telemetry/trace.controller.js';
 
 /** What `startServer` builds, and any controller or handler may ask for by its class. */
 export interface Parts {
   engine: Engine;
   projector: Projector;
+  notifications: Notifications;
   gate: Gate;
 }
 
@@ -28,6 +32,8 @@ export interface Parts {
     ActionsController,
     PausesController,
     RelationsController,
+    FeedController,
+    TraceController,
     SignInController,
     ProviderWebhooksController,
     HealthController,
@@ -36,10 +42,11 @@ export interface Parts {
   providers: engineHandlers,
 })
 export class AppModule {
-  static around({ engine, projector, gate }: Parts): DynamicModule {
+  static around({ engine, projector, notifications, gate }: Parts): DynamicModule {
     const providers = [
       { provide: Engine, useValue: engine },
       { provide: Projector, useValue: projector },
+      { provide: Notifications, useValue: notifications },
       { provide: Gate, useValue: gate },
     ];
     return { module: AppModule, global: true, providers, exports: providers };

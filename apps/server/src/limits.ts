@@ -17,6 +17,12 @@ export const LIMITS = {
   requestsInProgress: 4096,
   /** Less than the whole, so that one runaway agent cannot shut out the operator who would pause it. */
   requestsPerPrincipal: 2048,
+  feeds: 256,
+  feedsPerPrincipal: 64,
+  /** How long a feed stays open, read or not. */
+  feedTime: 600_000,
+  /** Keeps proxies from closing a quiet feed. */
+  feedHeartbeat: 15_000,
   headersTime: 10_000,
   /** To receive a request, not to answer it. */
   requestTime: 30_000,

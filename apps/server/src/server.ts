@@ -17,6 +17,8 @@ import { ProblemFilter } from './http/problem.filter.js';
 import { LIMITS } from './limits.js';
 import { listenError, urlOf } from './listening.js';
 import { createLog, nestLogger } from './log.js';
+import { Notifications } from './notifications/notifications.js';
+import { openTelemetry } from './telemetry/open.js';
 import { DtoPipe } from './validation/dto.pipe.js';
 import { VERSION } from './version.js';
 
@@ -68,15 +70,26 @@ async function assemble(config: Config, log: Log, onStop: OnStop): Promise<Parts
   const providers = new Map([...config.providers].map(([name, settings]) => [name, openProvider(settings, runtime)]));
   for (const provider of providers.values()) onStop(() => provider.close());
 
-  const engine = new Engine({ config, store, providers, dueWork: views, runtime, log, version: VERSION });
+  const telemetry = await openTelemetry(config, log);
+  const engine = new Engine({
+    config,
+    store,
+    providers,
+    dueWork: views,
+    runtime,
+    log: telemetry?.log ?? log,
+    version: VERSION,
+  });
+  telemetry?.watch(engine);
+  if (telemetry) onStop(() => telemetry.close());
   const projector = new Projector({ journal, store, views, runtime, log });
   projector.changes.subscribe((changes) => engine.notice(changes));
 
-  return { engine, projector, gate: new Gate(authenticator(config)) };
+  return { engine, projector, notifications: new Notifications(engine), gate: new Gate(authenticator(config)) };
 }
 
 async function serve(parts: Parts, onStop: OnStop, restored: boolean): Promise<string> {
-  const { engine, projector, gate } = parts;
+  const { engine, projector, notifications, gate } = parts;
   const { config, log } = engine;
   const app = await NestFactory.create<NestFastifyApplication>(AppModule.around(parts), httpAdapter(gate), {
     logger: nestLogger(log),
@@ -105,6 +118,8 @@ async function serve(parts: Parts, onStop: OnStop, restored: boolean): Promise<s
     await engine.stop();
     await gate.drained();
   });
+  onStop(() => notifications.stop());
+  await notifications.start();
   gate.open();
   return urlOf(fastify.server);
 }

@@ -10,6 +10,7 @@ import { oidc } from './sections/oidc.js';
 import { principals } from './sections/principals.js';
 import { providers } from './sections/providers.js';
 import { sandbox } from './sections/sandbox.js';
+import { notifications, telemetry } from './sections/signals.js';
 import { journal, keys, views } from './sections/storage.js';
 import type { Config } from './types.js';
 
@@ -33,6 +34,8 @@ const config: Reader<Config> = (root: Setting) => {
     clockSkew: optional(duration, 1000),
     stallAfter: optional(positiveDuration, 600_000),
     sandbox,
+    telemetry,
+    notifications: (setting) => notifications(setting, [...theActions().keys()]),
     oidc,
     providers: theProviders,
     actions: theActions,

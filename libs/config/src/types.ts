@@ -14,6 +14,8 @@ export interface Config {
   stallAfter: number;
   /** A pretend provider that `serve` runs beside the server. `ledger` is its file. */
   sandbox?: { listen: Config['listen']; ledger: string };
+  telemetry?: TelemetryConfig;
+  notifications: Map<string, Subscriber>;
   principals: KeyHolder[];
   oidc?: OidcConfig;
   providers: Map<string, ProviderConfig>;
@@ -34,6 +36,32 @@ export interface OidcConfig {
   clientId?: string;
   scope: string;
   params: Record<string, string>;
+}
+
+export interface TelemetryConfig {
+  serviceName: string;
+  collectors: Map<string, Collector>;
+  links: Map<string, TraceLink>;
+}
+
+/** Where OTLP goes, as whole addresses. `logs` is null for a collector that takes none. */
+export interface Collector {
+  traces: string;
+  logs: string | null;
+  headers: Record<string, string>;
+}
+
+/** `from` and `to` are milliseconds since 1970. No value needs escaping. */
+export type TraceLink = (values: { traceId: string; operationId: string; from: number; to: number }) => string;
+
+/** A receiver of notifications. */
+export interface Subscriber {
+  url: string;
+  secret: Buffer;
+  events: readonly ('needs_person' | 'settled')[];
+  /** Null means every action. */
+  actions: readonly string[] | null;
+  timeout: number;
 }
 
 export interface KeyHolder extends Principal {

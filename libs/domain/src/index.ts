@@ -24,3 +24,4 @@ export * from './streams.js';
 export * from './subject.js';
 export * from './terms.js';
 export * from './work.js';
+export * from './trace.js';

@@ -2,6 +2,8 @@ import { Directory } from '@outlive/access';
 import type { Config } from '@outlive/config';
 import { standing, type Log, type Next, type OperationView, type Runtime } from '@outlive/domain';
 import type { Provider } from '@outlive/providers';
+import { Subject } from 'rxjs';
+import type { Call } from './calls.js';
 import { Catalogue } from './catalogue.js';
 import type { DueWork } from './due-work.js';
 import { OperationReader } from './operation-reader.js';
@@ -42,6 +44,7 @@ export class Engine implements Services {
   readonly catalogue: Catalogue;
   readonly directory: Directory;
   readonly lanes: Lanes;
+  readonly calls = new Subject<Call>();
   readonly processes = new ProcessManager(this);
   readonly reader = new OperationReader(this);
   readonly turns = new Turns();

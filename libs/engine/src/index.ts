@@ -10,6 +10,7 @@ import { ListActionsHandler } from './queries/actions.js';
 import { GetEventsHandler, GetOperationAtHandler, GetOperationHandler } from './queries/operations.js';
 
 export { Erase, ListErasures, type ErasureView } from './commands/erase.js';
+export type { Call } from './calls.js';
 export { Intervene, type Intervention } from './commands/intervene.js';
 export { LookNow } from './commands/look-now.js';
 export { LiftPause, ListPauses, StartPause, type PauseView } from './commands/pauses.js';
@@ -24,12 +25,12 @@ export { Engine } from './engine.js';
 export { OperationReader } from './operation-reader.js';
 export type { ProposalInput } from './proposal/admit.js';
 export { ListActions, type ActionView } from './queries/actions.js';
-export { GetEvents, GetOperation, GetOperationAt, type EventView } from './queries/operations.js';
+export { GetEvents, GetOperation, GetOperationAt, loadFor, type EventView } from './queries/operations.js';
 export { sleep, systemRuntime } from './runtime.js';
 export type { Loaded } from './store/loaded.js';
 export { checkNamespace } from './store/namespace.js';
 export { restorePauseOf } from './store/restore.js';
-export { Store } from './store/store.js';
+export { Store, type Written } from './store/store.js';
 export type { Wait } from './waiters.js';
 
 /** Each takes the `Engine` and nothing else. */

@@ -1,6 +1,8 @@
 import type { Directory } from '@outlive/access';
 import type { Config } from '@outlive/config';
 import type { Log, Moment, Runtime } from '@outlive/domain';
+import type { Subject } from 'rxjs';
+import type { Call } from './calls.js';
 import type { Catalogue } from './catalogue.js';
 import type { DueWork } from './due-work.js';
 import type { Lanes } from './process/lanes.js';
@@ -20,6 +22,7 @@ export interface Services {
   readonly dueWork: DueWork;
   readonly runtime: Runtime;
   readonly log: Log;
+  readonly calls: Subject<Call>;
   /** This process, as its leases name it. */
   readonly replica: string;
   readonly startedAt: number;

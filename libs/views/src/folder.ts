@@ -32,6 +32,7 @@ export interface Change {
 export interface Folded {
   position: Position;
   type: string;
+  before: Operation | null;
   /** As of this event, whatever has been appended since. */
   operation: Operation;
   contextHashes: string[];
@@ -63,6 +64,7 @@ export class Folder {
   constructor(
     private readonly journal: Journal,
     private readonly store: Pick<Store, 'payloadOf'>,
+    private readonly maxCached = MAX_CACHED,
   ) {}
 
   async fold(events: PositionedEvent[]): Promise<Folded[]> {
@@ -78,7 +80,7 @@ export class Folder {
       moved.set(id, operation);
       const payload = isProposal(fact) ? ((await this.store.payloadOf(event)) as { context?: Context } | null) : null;
       const contextHashes = payload?.context ? hashContext(payload.context) : [];
-      folded.push({ position: event.position, type: event.type, operation, contextHashes });
+      folded.push({ position: event.position, type: event.type, before, operation, contextHashes });
     }
     this.remember(moved.values());
     return folded;
@@ -96,7 +98,7 @@ export class Folder {
       if (isOpen(operation)) this.open.set(operation.id, operation);
     }
     for (const id of this.open.keys()) {
-      if (this.open.size <= MAX_CACHED) break;
+      if (this.open.size <= this.maxCached) break;
       this.open.delete(id);
     }
   }

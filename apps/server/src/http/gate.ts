@@ -30,6 +30,7 @@ const BEARER = /^bearer +(\S+)$/i;
 export class Gate {
   private total = 0;
   private readonly byPrincipal = new Map<string, number>();
+  private readonly enders: (() => void)[] = [];
   isShut = true;
 
   constructor(private readonly authenticate: Authenticate) {}
@@ -48,6 +49,12 @@ export class Gate {
   /** Refuses new requests from now on. */
   shut(): void {
     this.isShut = true;
+    for (const end of this.enders) end();
+  }
+
+  /** For answers that would not end by themselves. */
+  onShut(end: () => void): void {
+    this.enders.push(end);
   }
 
   /** Resolves once the requests in progress are answered, or have had their time. */

@@ -40,7 +40,11 @@ export class OperationsController {
     ],
   })
   async propose(@Body() proposal: Proposal, @Query() wait: WaitQuery, @Res() reply: FastifyReply): Promise<void> {
-    const command = new Propose(reply.request.principal, proposal, waitOf(wait, reply));
+    const { principal, headers } = reply.request;
+    const input = headers.traceparent
+      ? Object.assign(proposal, { traceparent: String(headers.traceparent) })
+      : proposal;
+    const command = new Propose(principal, input, waitOf(wait, reply));
     const { created, operation } = await this.commands.execute(command);
     reply.code(created ? 201 : 200).send(operation);
   }

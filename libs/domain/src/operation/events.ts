@@ -49,6 +49,8 @@ export interface Proposal {
   compensates?: string;
   /** The id of the key that all its payloads are encrypted under. */
   dataKey?: string;
+  /** The proposer's W3C trace context, which later steps continue. */
+  traceparent?: string;
   /** How many restores the journal had seen. */
   era?: number;
 }

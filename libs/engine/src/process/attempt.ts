@@ -58,7 +58,9 @@ export async function sendAttempt(services: Services, { loaded, cleared, deadlin
   const { running, scope } = cleared;
   const { request } = loaded.details;
   if (!request) throw new Error(`${loaded.operation.id} has no request to send.`);
+  const startedAt = services.runtime.now();
   const answer = await running.contract.send(request, scope, deadline);
+  services.calls.next({ kind: 'attempt', operation: loaded.operation, startedAt, method: request.method, answer });
 
   const { provider } = loaded.operation.proposal;
   const lane = services.lanes.of(provider);

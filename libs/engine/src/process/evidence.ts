@@ -55,6 +55,7 @@ export async function lookUp(
     firstAttemptAt: Math.min(...operation.attempts.map(({ at }) => at)),
     state: details.firstAttemptState,
   });
+  services.calls.next({ kind: 'lookup', operation, startedAt: began.at, search });
   if (!search.complete) {
     services.log.warn({ operation: operation.id }, 'a lookup failed, and proves nothing');
     return { loaded, complete: false, problem: search.detail };

@@ -7,6 +7,7 @@ import {
   denial,
   guaranteeOf,
   judgeSubject,
+  readTraceparent,
   Refusal,
   sha256,
   standing,
@@ -49,6 +50,8 @@ export interface ProposalInput {
   reason?: string;
   context?: Context;
   definition?: Definition;
+  /** As the caller sent it. */
+  traceparent?: string;
 }
 
 /** A proposal whose params are valid, with its identity and its exact request. */
@@ -183,6 +186,7 @@ function proposalOf(
     supersedes: input.supersedes,
     compensates: input.compensates,
     dataKey,
+    traceparent: readTraceparent(input.traceparent),
     era: era || undefined,
   };
 }

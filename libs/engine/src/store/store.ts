@@ -30,6 +30,8 @@ export const CONFLICT = Symbol('conflict');
 /** `key` is set from the first encrypted payload on. */
 export type Entry<F extends Fact> = Recorded<F> & { id: string; hash: string; key?: OpenKey };
 
+export type Written = Pick<Draft, 'writes' | 'operations'>;
+
 const unavailable = (cause: string): Refusal =>
   new Refusal(
     'unavailable',
@@ -47,6 +49,8 @@ export class Store {
   /** Every operation that this process has just changed. It is for wake-ups, and nothing durable hangs on it. */
   readonly committed = new Subject<Loaded>();
   readonly keys: DataKeys;
+  /** The same commits, event by event. */
+  readonly written = new Subject<Written>();
 
   constructor(
     readonly journal: Journal,
@@ -125,6 +129,7 @@ export class Store {
       if (result.outcome === 'refused' || repeats === MAX_REPEATS) throw unavailable(result.cause);
       await sleep(this.runtime, 25 * 2 ** repeats);
     }
+    this.written.next(draft);
     for (const loaded of draft.operations.values()) this.committed.next(loaded);
     return true;
   }

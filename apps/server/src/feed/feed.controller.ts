@@ -1,0 +1,107 @@
+import { once } from 'node:events';
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import { mayUse, Refusal, STATUSES, type Principal } from '@outlive/domain';
+import { Engine } from '@outlive/engine';
+import { Feed, Projector, type Stretch } from '@outlive/views';
+import type { FastifyReply } from 'fastify';
+import { Gate } from '../http/gate.js';
+import { onClose } from '../http/on-close.js';
+import { LIMITS } from '../limits.js';
+import { Documented } from '../openapi/documented.js';
+import { about, closedSet, integer, named, openSet, orNull, record, string } from '../openapi/schema.js';
+import { NEXT } from '../operations/operation.schemas.js';
+import { NoFields } from '../validation/field.js';
+
+const changeSchema = named(
+  'Change',
+  record({
+    operation: string,
+    action: string,
+    work: orNull(string),
+    type: about("The event's type.", string),
+    revision: integer,
+    status: about('As of this event.', openSet(STATUSES)),
+    next: closedSet(NEXT),
+  }),
+);
+
+const HEADERS = {
+  'content-type': 'text/event-stream; charset=utf-8',
+  'cache-control': 'no-store, no-transform',
+  // Or else nginx holds the events back.
+  'x-accel-buffering': 'no',
+};
+
+/** An id without data moves a reader's `Last-Event-ID` past what is not for it. */
+function render({ changes, position: end }: Stretch, principal: Principal): string {
+  const shown = changes.filter(({ action }) => mayUse(principal, action));
+  const events = shown.map(({ position, ...change }) => `id: ${position}\ndata: ${JSON.stringify(change)}\n\n`);
+  return events.join('') + (shown.at(-1)?.position === end ? '' : `id: ${end}\n\n`);
+}
+
+@Controller('v1/feed')
+export class FeedController {
+  private readonly feed: Feed;
+  /** The reader of each open feed. */
+  private readonly open = new Map<AbortController, string>();
+
+  constructor(
+    private readonly engine: Engine,
+    projector: Projector,
+    gate: Gate,
+  ) {
+    this.feed = new Feed(projector, engine.store);
+    gate.onShut(() => this.open.forEach((_, ending) => ending.abort()));
+  }
+
+  @Get()
+  @Documented({
+    id: 'followFeed',
+    summary: 'Follow every change of an operation',
+    description:
+      'Server-sent events. With the header `Last-Event-ID`, any replica resumes after that event. ' +
+      `The server ends the stream after ${LIMITS.feedTime / 60_000} minutes, and when it stops.`,
+    answers: { 200: ["Each event's `data`, in the journal's order.", changeSchema, 'text/event-stream'] },
+  })
+  async follow(@Query() _: NoFields, @Res() reply: FastifyReply): Promise<void> {
+    const { principal, headers, method } = reply.request;
+    const response = reply.raw;
+    const ending = this.admit(principal);
+    onClose(response, () => ending.abort());
+    // The key or token is then checked again.
+    const timer = setTimeout(() => ending.abort(), LIMITS.feedTime);
+    let heartbeat: NodeJS.Timeout | undefined;
+    try {
+      for await (const stretch of this.feed.follow(String(headers['last-event-id'] ?? '') || null, ending.signal)) {
+        if (!response.headersSent) {
+          reply.hijack();
+          response.writeHead(200, HEADERS).write('retry: 1000\n');
+          heartbeat = setInterval(() => response.writableNeedDrain || response.write(':\n\n'), LIMITS.feedHeartbeat);
+        }
+        if (method === 'HEAD') break;
+        if (!response.write(render(stretch, principal))) await once(response, 'drain', { signal: ending.signal });
+      }
+    } catch (error) {
+      if (!response.headersSent) throw error;
+      if (!ending.signal.aborted) this.engine.log.warn({ err: error }, 'a feed broke off');
+    } finally {
+      clearTimeout(timer);
+      clearInterval(heartbeat);
+      this.open.delete(ending);
+    }
+    // An orderly end would wait for a reader who has stopped reading.
+    if (response.writableNeedDrain) response.destroy();
+    else response.end();
+  }
+
+  private admit({ id }: Principal): AbortController {
+    const own = [...this.open.values()].filter((reader) => reader === id).length;
+    if (this.open.size >= LIMITS.feeds || own >= LIMITS.feedsPerPrincipal) {
+      const limit = `${LIMITS.feeds} feeds, and ${LIMITS.feedsPerPrincipal} for one principal`;
+      throw new Refusal('overloaded', `This server keeps at most ${limit}. Close one, or try again shortly.`);
+    }
+    const ending = new AbortController();
+    this.open.set(ending, id);
+    return ending;
+  }
+}

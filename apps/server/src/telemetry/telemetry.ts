@@ -1,0 +1,97 @@
+import type { TelemetryConfig } from '@outlive/config';
+import { decode, operationOfStream, type Log, type Operation, type OperationFact } from '@outlive/domain';
+import type { Call, Engine, Written } from '@outlive/engine';
+import { Exporters, type Level, type LogRecord } from './exporters.js';
+import { callSpan, eventSpan, identity, rootOf, rootSpan, type Attributes } from './spans.js';
+
+/** Operations whose trace is remembered for their log lines. The others are read from the journal. */
+const MAX_KNOWN = 10_000;
+
+function attributesOf({ operation, err, ...fields }: Record<string, unknown>): Attributes {
+  const attributes = identity(String(operation));
+  for (const [name, value] of Object.entries(fields)) {
+    if (typeof value === 'string' || typeof value === 'number') attributes[`outlive.${name}`] = value;
+  }
+  if (err instanceof Error) attributes['exception.message'] = err.message;
+  return attributes;
+}
+
+/** Reports what this replica does to operations. It only listens: nothing is ever concluded from it. */
+export class Telemetry {
+  /** The plain log, with a copy to the collectors of each line about an operation. */
+  readonly log: Log;
+  private watching: { engine: Engine; exporters: Exporters } | null = null;
+  private readonly roots = new Map<string, NonNullable<LogRecord['span']>>();
+
+  constructor(
+    private readonly config: TelemetryConfig,
+    private readonly plain: Log,
+  ) {
+    const copying = (level: Level) => (fields: object, message: string) => {
+      plain[level](fields, message);
+      if ('operation' in fields) void this.copy(level, fields, message);
+    };
+    const debug: Log['debug'] = (fields, message) => plain.debug(fields, message);
+    this.log = { debug, info: copying('info'), warn: copying('warn'), error: copying('error') };
+  }
+
+  watch(engine: Engine): void {
+    const exporters = new Exporters(this.config, engine.replica, this.plain);
+    this.watching = { engine, exporters };
+    engine.calls.subscribe((call) => this.safely(() => this.onCall(exporters, call, engine.runtime.now())));
+    engine.store.written.subscribe((written) => this.safely(() => this.onWritten(exporters, written)));
+  }
+
+  async close(): Promise<void> {
+    await this.watching?.exporters.close();
+  }
+
+  /** A fault in telemetry must not end the process. */
+  private safely(report: () => void): void {
+    try {
+      report();
+    } catch (error) {
+      this.plain.warn({ err: error }, 'a span was lost');
+    }
+  }
+
+  private onCall(exporters: Exporters, call: Call, now: number): void {
+    this.remember(call.operation);
+    exporters.span(callSpan(call, now));
+  }
+
+  private onWritten(exporters: Exporters, { writes, operations }: Written): void {
+    for (const { stream, events } of writes) {
+      const operation = operations.get(operationOfStream(stream) ?? '')?.operation;
+      if (!operation) continue;
+      for (const event of events.map(decode<OperationFact>)) {
+        // A replica that died in an attempt may have taken the first span with it.
+        const isSilence = event.type === 'observed' && event.data.source === 'transport';
+        if (isSilence && !this.roots.has(operation.id)) exporters.span(rootSpan(operation));
+        const span = eventSpan(operation, event);
+        if (span) exporters.span(span);
+      }
+      this.remember(operation);
+    }
+  }
+
+  private remember(operation: Operation): void {
+    if (this.roots.has(operation.id)) return;
+    if (this.roots.size >= MAX_KNOWN) this.roots.clear();
+    this.roots.set(operation.id, rootOf(operation));
+  }
+
+  private async copy(level: Level, fields: { operation: unknown }, message: string): Promise<void> {
+    if (!this.watching) return;
+    const { engine, exporters } = this.watching;
+    const at = engine.runtime.now();
+    const id = String(fields.operation);
+    const span =
+      this.roots.get(id) ??
+      (await engine.store.find(id).then(
+        (loaded) => loaded && rootOf(loaded.operation),
+        () => null,
+      ));
+    exporters.log({ level, message, at, attributes: attributesOf(fields), span });
+  }
+}
