@@ -47,7 +47,7 @@ export function api(url: string) {
     });
     const { status, headers } = response;
     const text = await response.text();
-    const isJson = headers.get('content-type')?.includes('json');
+    const isJson = /[/+]json/.test(headers.get('content-type') ?? '');
     return { status, headers, text, body: isJson ? JSON.parse(text) : undefined };
   }
 

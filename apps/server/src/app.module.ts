@@ -15,6 +15,7 @@ import { ProviderWebhooksController } from './provider-webhooks/provider-webhook
 import { SignInController } from './sign-in/sign-in.controller.js';
 import { RelationsController } from './relations/relations.controller.js';
 import { WorkModule } from './work/work.module.js';
+import { StatsModule } from './stats/stats.module.js';
 import { TraceController } from './telemetry/trace.controller.js';
 
 /** What `startServer` builds, and any controller or handler may ask for by its class. */
@@ -27,7 +28,7 @@ export interface Parts {
 
 /** Each feature is a folder: a module if it has handlers of its own, else only a controller. */
 @Module({
-  imports: [CqrsModule.forRoot(), OperationsModule, WorkModule, AuditModule],
+  imports: [CqrsModule.forRoot(), OperationsModule, WorkModule, AuditModule, StatsModule],
   controllers: [
     ActionsController,
     PausesController,

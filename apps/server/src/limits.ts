@@ -14,6 +14,8 @@ export const LIMITS = {
   waitSeconds: 60,
   defaultPage: 50,
   largestPage: 1000,
+  /** Of outcomes over time. */
+  buckets: 400,
   requestsInProgress: 4096,
   /** Less than the whole, so that one runaway agent cannot shut out the operator who would pause it. */
   requestsPerPrincipal: 2048,

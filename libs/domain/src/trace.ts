@@ -9,7 +9,10 @@ export function readTraceparent(given: string | undefined): string | undefined {
 }
 
 /** The proposer's trace, or else one whose id is the operation's. Any replica finds the same, at any time. */
-export function traceOf({ id, proposal }: Operation): { traceId: string; parentSpanId: string | null } {
+export function traceOf({ id, proposal }: Pick<Operation, 'id' | 'proposal'>): {
+  traceId: string;
+  parentSpanId: string | null;
+} {
   const [, traceId = id.slice(3), parentSpanId = null] = proposal.traceparent?.split('-') ?? [];
   return { traceId, parentSpanId };
 }

@@ -5,7 +5,8 @@ import { Refusal } from './refusal.js';
 
 export const RELEASE_REASONS = ['completed', 'waiting', 'turn_limit', 'activity_timeout', 'error', 'shutdown'] as const;
 export type ReleaseReason = (typeof RELEASE_REASONS)[number];
-export type RunEnding = ReleaseReason | 'expired' | 'reclaimed' | 'closed';
+export const RUN_ENDINGS = [...RELEASE_REASONS, 'expired', 'reclaimed', 'closed'] as const;
+export type RunEnding = (typeof RUN_ENDINGS)[number];
 
 /** Written whole into every event but `attached`, so that no step has to read the work's history. */
 export interface Work {

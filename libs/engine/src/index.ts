@@ -23,6 +23,7 @@ export { loadCharter, loadRuns, loadWork } from './store/work.js';
 export type { DueWork } from './due-work.js';
 export { Engine } from './engine.js';
 export { OperationReader } from './operation-reader.js';
+export type { ProviderHealth } from './process/lanes.js';
 export type { ProposalInput } from './proposal/admit.js';
 export { ListActions, type ActionView } from './queries/actions.js';
 export { GetEvents, GetOperation, GetOperationAt, loadFor, type EventView } from './queries/operations.js';

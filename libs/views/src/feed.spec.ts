@@ -1,4 +1,3 @@
-import { Store, systemRuntime } from '@outlive/engine';
 import { Feed } from './feed.js';
 import { CONFIRMED, propose, Scene } from './spec/scene.js';
 
@@ -9,7 +8,7 @@ afterEach(() => scene.close());
 test('a reader who falls behind what is kept misses nothing, and goes on live', async () => {
   const journal = await scene.journal();
   const projector = scene.project(journal, await scene.views());
-  const feed = new Feed(projector, new Store(journal, systemRuntime), 8);
+  const feed = new Feed(projector, journal, 8);
   const reader = feed.follow(null, new AbortController().signal);
   await reader.next();
 

@@ -1,6 +1,5 @@
 import { Refusal } from '@outlive/domain';
-import type { Store } from '@outlive/engine';
-import type { Position } from '@outlive/journal';
+import type { Journal, Position } from '@outlive/journal';
 import type { Subscription } from 'rxjs';
 import { changeOf, Folder, type Change } from './folder.js';
 import type { Projector } from './projector.js';
@@ -27,7 +26,7 @@ export class Feed {
 
   constructor(
     private readonly projector: Pick<Projector, 'changes' | 'caughtUp'>,
-    private readonly store: Pick<Store, 'journal' | 'payloadOf'>,
+    private readonly journal: Journal,
     private readonly maxRecent = MAX_RECENT,
   ) {}
 
@@ -38,7 +37,7 @@ export class Feed {
     try {
       // A projector that has only just started may yet skip to where another process has brought the views.
       await this.projector.caughtUp();
-      const head = (await this.store.journal.head()) ?? '';
+      const head = (await this.journal.head()) ?? '';
       let position = after ?? head;
       if (position !== head) await this.check(position, head, signal);
       yield { changes: [], position };
@@ -56,7 +55,7 @@ export class Feed {
 
   private async check(position: Position, head: Position, signal: AbortSignal): Promise<void> {
     try {
-      if (position < head) for await (const _ of this.store.journal.follow(position, signal)) return;
+      if (position < head) for await (const _ of this.journal.follow(position, signal)) return;
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
     }
@@ -67,8 +66,8 @@ export class Feed {
   }
 
   private async *read(after: Position, head: Position, signal: AbortSignal): AsyncIterable<Stretch> {
-    const folder = new Folder(this.store.journal, this.store, MAX_FOLDED);
-    for await (const events of this.store.journal.follow(after, signal)) {
+    const folder = new Folder(this.journal, null, MAX_FOLDED);
+    for await (const events of this.journal.follow(after, signal)) {
       const { position } = events.at(-1)!;
       yield { changes: (await folder.fold(events)).map(changeOf), position };
       if (position >= head && position >= this.floor) return;

@@ -13,6 +13,7 @@ import {
 } from '@outlive/domain';
 import type { Store } from '@outlive/engine';
 import type { Journal, Position, PositionedEvent } from '@outlive/journal';
+import { Labeller } from './labels.js';
 import { hashContext } from './rows.js';
 
 const MAX_CACHED = 10_000;
@@ -60,12 +61,16 @@ const isProposal = (fact: Recorded<OperationFact>): boolean =>
 /** Folds the journal's events into their operations, keeping the open ones that moved last. */
 export class Folder {
   private readonly open = new Map<string, Operation>();
+  private readonly labeller: Labeller;
 
   constructor(
     private readonly journal: Journal,
-    private readonly store: Pick<Store, 'payloadOf'>,
+    /** Null for those who have no use for `contextHashes`: no payload is then read. */
+    private readonly store: Pick<Store, 'payloadOf'> | null,
     private readonly maxCached = MAX_CACHED,
-  ) {}
+  ) {
+    this.labeller = new Labeller(journal);
+  }
 
   async fold(events: PositionedEvent[]): Promise<Folded[]> {
     const folded: Folded[] = [];
@@ -78,8 +83,10 @@ export class Folder {
         event.revision === 0 ? null : (moved.get(id) ?? this.open.get(id) ?? (await this.before(id, event)));
       const operation = evolve(id, before, fact);
       moved.set(id, operation);
-      const payload = isProposal(fact) ? ((await this.store.payloadOf(event)) as { context?: Context } | null) : null;
-      const contextHashes = payload?.context ? hashContext(payload.context) : [];
+      const labels = this.store ? this.labeller.of(fact, operation.proposal.actionHash) : [];
+      const contextHashes = Array.isArray(labels) ? labels : await labels;
+      const payload = isProposal(fact) ? ((await this.store?.payloadOf(event)) as { context?: Context } | null) : null;
+      if (payload?.context) contextHashes.push(...hashContext(payload.context));
       folded.push({ position: event.position, type: event.type, before, operation, contextHashes });
     }
     this.remember(moved.values());

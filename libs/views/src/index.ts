@@ -5,4 +5,5 @@ export { ListOperations, ListOperationsHandler, type OperationFilter, type Page 
 export { openViews } from './open.js';
 export { Projector } from './projector.js';
 export { FindUnsettled, GetHandoff, ListWork, workHandlers, type Handoff, type Run, type WorkSummary } from './work.js';
-export type { Checkpoint, ViewStore } from './view-store.js';
+export { GetFigures, GetOutcomes, SETTLED, statsHandlers, type Bucket, type Figures } from './stats.js';
+export type { Checkpoint, Count, ViewStore } from './view-store.js';

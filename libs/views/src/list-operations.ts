@@ -3,6 +3,7 @@ import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { mayUse, Refusal, subjectHash, type OperationView, type Principal } from '@outlive/domain';
 import { Engine } from '@outlive/engine';
 import { cursorAt, seqOf } from './cursor.js';
+import { hashLabels, type Labels } from './labels.js';
 import { matches } from './matches.js';
 import { Projector } from './projector.js';
 import { hashContext } from './rows.js';
@@ -15,7 +16,7 @@ const MAX_CONTEXT_PAIRS = 64;
 const MAX_DROPPED = 2000;
 const READS_PER_TURN = 25;
 
-export interface OperationFilter {
+export interface OperationFilter extends Labels {
   status?: string;
   next?: string;
   reason?: string;
@@ -31,6 +32,7 @@ export interface OperationFilter {
   /** On the time of creation, in milliseconds since 1970; both inclusive. */
   from?: number;
   to?: number;
+  order?: 'newest' | 'oldest';
   limit?: number;
   cursor?: string;
 }
@@ -41,7 +43,7 @@ export interface Page<Item> {
   cursor: string | null;
 }
 
-/** Newest first, with every write that was acknowledged before it began. */
+/** Newest first by default, with every write that was acknowledged before it began. */
 export class ListOperations extends Query<Page<OperationView>> {
   constructor(
     readonly principal: Principal,
@@ -57,6 +59,8 @@ function rowFilterOf({ principal, filter }: ListOperations, namespace: string): 
   if (contextHashes.length > MAX_CONTEXT_PAIRS) {
     throw new Refusal('invalid_request', `A list takes at most ${MAX_CONTEXT_PAIRS} context filters.`);
   }
+  const { approvedBy, definition, actionHash, contractVersion } = filter;
+  contextHashes.push(...hashLabels({ approvedBy, definition, actionHash, contractVersion }));
   // No row holds these two reasons: any authorized operation may turn out to have them.
   const isHoldup = reason === 'paused' || reason === 'subject_busy';
   return {
@@ -73,6 +77,7 @@ function rowFilterOf({ principal, filter }: ListOperations, namespace: string): 
     contextHashes,
     from: filter.from,
     to: filter.to,
+    oldestFirst: filter.order === 'oldest',
   };
 }
 
@@ -96,14 +101,16 @@ export class ListOperationsHandler implements IQueryHandler<ListOperations> {
     if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
       throw new Refusal('invalid_request', `The limit must be a whole number from 1 to ${MAX_LIMIT}.`);
     }
-    const before = cursor === undefined ? null : seqOf(cursor);
     const filter = rowFilterOf(query, this.engine.config.namespace);
+    const [side, step] = filter.oldestFirst ? (['after', -1] as const) : (['before', 1] as const);
+    const past = cursor === undefined ? null : seqOf(cursor, side);
     await this.projector.caughtUp();
 
     const items: OperationView[] = [];
     let read = 0;
-    for await (const { id, seq } of matches(this.projector.views, filter, before, limit + 1)) {
-      if (items.length === limit || read - items.length === MAX_DROPPED) return { items, cursor: cursorAt(seq + 1) };
+    for await (const { id, seq } of matches(this.projector.views, filter, past, limit + 1)) {
+      if (items.length === limit || read - items.length === MAX_DROPPED)
+        return { items, cursor: cursorAt(seq + step, side) };
       // Reads of a local journal never wait, so a long page would otherwise hold up every other request.
       if (++read % READS_PER_TURN === 0) await setImmediate();
       const operation = await this.engine.reader.find(id);

@@ -7,17 +7,17 @@ export function unreadable(error: Error): never {
   throw new Refusal('unavailable', `The views cannot be read: ${error.message}`);
 }
 
-/** Every row that matches, newest first. `firstChunk` is how many the caller expects to need. */
+/** Every row that matches, in the filter's order. `firstChunk` is how many the caller expects to need. */
 export async function* matches(
   views: ViewStore,
   filter: RowFilter,
-  before: number | null = null,
+  past: number | null = null,
   firstChunk = CHUNK,
 ): AsyncIterable<Match> {
   for (let chunk = firstChunk; ; chunk = CHUNK) {
-    const found = await views.find(filter, before, chunk).catch(unreadable);
+    const found = await views.find(filter, past, chunk).catch(unreadable);
     yield* found;
     if (found.length < chunk) return;
-    before = found.at(-1)!.seq;
+    past = found.at(-1)!.seq;
   }
 }

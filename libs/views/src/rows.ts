@@ -2,6 +2,7 @@ import {
   canonical,
   decode,
   dueAt,
+  isPossible,
   isWorkStream,
   providerIdOf,
   sha256,
@@ -18,8 +19,8 @@ export const hashContext = (context: Context): string[] =>
   Object.entries(context).map(([name, value]) => sha256(canonical([name, String(value)])).slice(0, 16));
 
 export function rowOf(operation: Operation, position: Position, contextHashes: string[]): OperationRow {
-  const { id, proposal, proposedBy, revision, createdAt, updatedAt } = operation;
-  const { status, next, reason } = standing(operation);
+  const { id, proposal, proposedBy, revision, createdAt, updatedAt, attempts } = operation;
+  const { status, effect, next, reason } = standing(operation);
   return {
     id,
     action: proposal.action,
@@ -36,6 +37,11 @@ export function rowOf(operation: Operation, position: Position, contextHashes: s
     createdAt,
     updatedAt,
     dueAt: dueAt(operation),
+    attempts: attempts.length,
+    recovered: operation.outcome?.recovered === true,
+    repeats: operation.notes.repeats,
+    settledAt: next === 'continue' || next === 'stop' ? operation.movedAt : null,
+    uncertainSince: effect === 'possible' ? ((attempts.find(isPossible) ?? attempts[0])?.at ?? createdAt) : null,
     contextHashes,
     position,
   };

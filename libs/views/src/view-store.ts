@@ -27,7 +27,15 @@ export interface OperationRow {
   createdAt: number;
   updatedAt: number;
   dueAt: number | null;
-  /** Added to those that it already has. */
+  attempts: number;
+  recovered: boolean;
+  /** Repeated and conflicting proposals that were noted. */
+  repeats: number;
+  /** Its last change, once it has ended. */
+  settledAt: number | null;
+  /** Set while its effect is possible. */
+  uncertainSince: number | null;
+  /** Of the pairs of its contexts, and of its labels. Added to those that it already has. */
   contextHashes: string[];
   /** Of its event at `revision`. */
   position: Position;
@@ -77,12 +85,29 @@ export interface RowFilter {
   /** On the time of creation: both inclusive. */
   from?: number;
   to?: number;
+  oldestFirst?: boolean;
 }
 
 export interface Match {
   id: string;
   /** Its place among all proposals in the journal, from 1. A rebuild gives it the same one. */
   seq: number;
+}
+
+/** The widths of the buckets in which settled operations are counted, in milliseconds. */
+export const GRAINS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 } as const;
+
+/** A sum over the rows as they stand, so it depends neither on the batches nor on who wrote them. */
+export interface Count {
+  /** When its bucket begins. */
+  at: number;
+  action: string;
+  name: Status | 'attempts' | 'recoveries' | 'repeats';
+  count: number;
+}
+
+export interface Uncertain extends Pick<OperationRow, 'id' | 'action' | 'status'> {
+  since: number;
 }
 
 /** Any number of processes may share one. Every method rejects when the database fails. */
@@ -95,11 +120,15 @@ export interface ViewStore extends DueWork {
   apply(batch: Batch): Promise<boolean>;
   /** Throws everything away; projectors then start from the journal's first event. */
   clear(): Promise<void>;
-  /** Newest first, from below the `seq` given as `before`. */
-  find(filter: RowFilter, before: number | null, limit: number): Promise<Match[]>;
+  /** Newest first unless the filter says otherwise, from beyond the `seq` given as `past`. */
+  find(filter: RowFilter, past: number | null, limit: number): Promise<Match[]>;
   /** The same for work, in the order in which it was opened. */
   findWork(filter: WorkFilter, before: number | null, limit: number): Promise<Match[]>;
   /** How many runs have ended in each way. */
   runEndings(): Promise<Partial<Record<RunEnding, number>>>;
+  /** Of one of the `GRAINS`, from that time on; the grain 0 has the totals, at 0. None is zero. */
+  counts(grain: number, from: number): Promise<Count[]>;
+  /** For each action and status, the operation whose effect has been possible longest. */
+  oldestUncertain(): Promise<Uncertain[]>;
   close(): Promise<void>;
 }

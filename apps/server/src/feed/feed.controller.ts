@@ -50,7 +50,7 @@ export class FeedController {
     projector: Projector,
     gate: Gate,
   ) {
-    this.feed = new Feed(projector, engine.store);
+    this.feed = new Feed(projector, engine.store.journal);
     gate.onShut(() => this.open.forEach((_, ending) => ending.abort()));
   }
 

@@ -70,7 +70,7 @@ export class Notifier {
   private async follow(start: Checkpoint): Promise<void> {
     const { store, runtime } = this.engine;
     const { signal } = this.stopping;
-    const folder = new Folder(store.journal, store);
+    const folder = new Folder(store.journal, null);
     let through = start;
     let unsaved = 0;
     for await (const events of store.journal.follow(through.position, signal)) {

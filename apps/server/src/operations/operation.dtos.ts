@@ -128,6 +128,21 @@ export class ListQuery extends PageQuery {
   @Optional(is.dottedMap, '`context.NAME=value` matches the first proposal or a repeated one.')
   context?: Record<string, string>;
 
+  @Optional(is.name, 'A person who has approved it, even if that approval no longer stands.')
+  approvedBy?: string;
+
+  @Optional(is.dottedMap, "`definition.NAME=value` matches the proposer's definition, such as its `prompt`.")
+  definition?: Record<string, string>;
+
+  @Optional(is.name, 'The `hash` of an action under which it was proposed, decided or sent.')
+  actionHash?: string;
+
+  @Optional(is.name, 'The `version` of a contract under which it was proposed, decided or sent.')
+  contractVersion?: string;
+
+  @Optional(is.oneOf(['newest', 'oldest']), 'Which come first, by their proposal; `newest` by default.')
+  order?: 'newest' | 'oldest';
+
   @Optional(is.instant('first'), 'Created at or after this time. A date alone begins at midnight UTC.')
   from?: number;
 

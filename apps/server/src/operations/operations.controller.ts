@@ -54,7 +54,7 @@ export class OperationsController {
     id: 'listOperations',
     summary: 'List operations',
     description: 'It includes every write that was acknowledged before the request began.',
-    answers: { 200: ['Newest first.', operationPageSchema] },
+    answers: { 200: ['Newest first, unless `order` says otherwise.', operationPageSchema] },
     refusals: ['forbidden'],
   })
   list(@Query() filter: ListQuery, @Req() { principal }: FastifyRequest): Promise<Page<OperationView>> {

@@ -7,11 +7,21 @@ const MAX_QUEUED = 1000;
 /** For operations whose provider is no longer configured. They send nothing. */
 const DEFAULT_CONCURRENCY = 8;
 
+export interface ProviderHealth {
+  /** Whether the last attempt made a connection; null before the first. */
+  reachable: boolean | null;
+  downSince: number | null;
+  busy: number;
+  queued: number;
+  concurrency: number;
+}
+
 /** One provider's share of this replica, so that a slow or dead provider delays no other. */
 export class Lane {
   private busy = 0;
   private readonly queue: (() => void)[] = [];
-  private outage: { probes: number; probeAt: number } | null = null;
+  private outage: { probes: number; probeAt: number; since: number } | null = null;
+  private wasReached = false;
 
   private readonly concurrency: number;
   /** The time between two requests under the rate limit, and when the next may begin, on the monotonic clock. */
@@ -41,6 +51,12 @@ export class Lane {
     if (!hasTurn || this.readyAt(now) > now || !this.tryEnter()) return false;
     void this.pace();
     return true;
+  }
+
+  get health(): ProviderHealth {
+    const { outage, busy, queue, concurrency } = this;
+    const reachable = outage ? false : this.wasReached || null;
+    return { reachable, downSince: outage?.since ?? null, busy, queued: queue.length, concurrency };
   }
 
   /** How many more it could take on without a long queue. */
@@ -92,13 +108,14 @@ export class Lane {
   }
 
   foundDown(terms: Terms, now: number): void {
-    this.outage ??= { probes: 1, probeAt: now + terms.backoff.min };
+    this.outage ??= { probes: 1, probeAt: now + terms.backoff.min, since: now };
   }
 
   /** True when that ends an outage. */
   foundUp(): boolean {
     const wasDown = this.outage !== null;
     this.outage = null;
+    this.wasReached = true;
     return wasDown;
   }
 }

@@ -32,8 +32,8 @@ async function matches(database: Database, text: string, { list }: Values): Prom
   return rows.map(({ id, seq }) => ({ id: fromText(id), seq: Number(seq) }));
 }
 
-function rangeOf(values: Values, { from, to }: RowFilter, before: number | null): string[] {
-  const tests = before === null ? [] : [`seq < ${values.add(before)}`];
+function rangeOf(values: Values, { from, to, oldestFirst }: RowFilter, past: number | null): string[] {
+  const tests = past === null ? [] : [`seq ${oldestFirst ? '>' : '<'} ${values.add(past)}`];
   const second = (time: number) => values.add(Math.floor(time / 1000));
   if (from !== undefined) {
     tests.push(
@@ -50,16 +50,12 @@ function rangeOf(values: Values, { from, to }: RowFilter, before: number | null)
   return tests;
 }
 
-export function findRows(
-  database: Database,
-  filter: RowFilter,
-  before: number | null,
-  limit: number,
-): Promise<Match[]> {
+export function findRows(database: Database, filter: RowFilter, past: number | null, limit: number): Promise<Match[]> {
   const { actions, provider, proposedBy, status, next, reason, key, providerId, subjectHash, work } = filter;
   const values = new Values();
-  const range = rangeOf(values, filter, before);
-  const newest = `seq DESC LIMIT ${values.add(limit)}`;
+  const range = rangeOf(values, filter, past);
+  const direction = filter.oldestFirst ? 'ASC' : 'DESC';
+  const page = `seq ${direction} LIMIT ${values.add(limit)}`;
   const kind = values.tests({ provider, proposed_by: proposedBy, status, next, reason }, equal);
   if (filter.isOpen) kind.push(IS_OPEN);
   if (actions) kind.push(`action = ANY (${values.add(actions.map(toText))})`);
@@ -73,8 +69,8 @@ export function findRows(
     narrow.length === 0 && kind.length > 0
       ? `SELECT id, seq FROM (SELECT kind FROM outlive_views.kinds WHERE ${all(kind)}) AS kinds, LATERAL (
            SELECT id, seq FROM outlive_views.operations WHERE ${all([`${KIND} BETWEEN kind AND kind`, ...range])}
-           ORDER BY ${KIND} DESC, ${newest}) AS found ORDER BY ${newest}`
-      : `SELECT id, seq FROM outlive_views.operations WHERE ${all([...narrow, ...kind, ...range])} ORDER BY ${newest}`;
+           ORDER BY ${KIND} ${direction}, ${page}) AS found ORDER BY ${page}`
+      : `SELECT id, seq FROM outlive_views.operations WHERE ${all([...narrow, ...kind, ...range])} ORDER BY ${page}`;
   return matches(database, text, values);
 }
 

@@ -1,5 +1,5 @@
 import { fromText, openDatabase, toText } from '@outlive/postgres';
-import type { Checkpoint, OperationRow, ViewStore, WorkRow } from '../view-store.js';
+import type { Checkpoint, Count, OperationRow, Uncertain, ViewStore, WorkRow } from '../view-store.js';
 import { findRows, findWork } from './find-rows.js';
 import { SCHEMA } from './schema.js';
 
@@ -22,6 +22,11 @@ const columnsOf = (row: OperationRow) => ({
   created_at: row.createdAt,
   updated_at: row.updatedAt,
   due_at: time(row.dueAt),
+  attempts: row.attempts,
+  repeats: row.repeats,
+  recovered: row.recovered,
+  settled_at: row.settledAt,
+  uncertain_since: row.uncertainSince,
   contexts: row.contextHashes,
   position: row.position,
 });
@@ -43,6 +48,16 @@ const DUE_PROVIDERS = `
       SELECT provider, due_at FROM outlive_views.due WHERE provider > earliest.provider
       ORDER BY provider, due_at LIMIT 1) AS following)
   SELECT provider FROM earliest WHERE due_at <= $1`;
+
+const COUNTS = `
+  SELECT at::float8, action, name, count::float8 FROM outlive_views.counts WHERE grain = $1 AND at >= $2 AND count <> 0`;
+
+const OLDEST_UNCERTAIN = `
+  SELECT oldest.* FROM outlive_views.counts, LATERAL (
+    SELECT id, action, status, (extract(epoch FROM uncertain_since) * 1000)::float8 AS since FROM outlive_views.operations
+    WHERE action = counts.action AND status = counts.name AND uncertain_since IS NOT NULL
+    ORDER BY uncertain_since, seq LIMIT 1) AS oldest
+  WHERE grain = 0 AND count <> 0`;
 
 export async function openPostgresViews(url: string): Promise<ViewStore> {
   const database = await openDatabase(url, SCHEMA);
@@ -66,6 +81,8 @@ export async function openPostgresViews(url: string): Promise<ViewStore> {
       const rows = await database.query<{ ended: string; runs: string }>('SELECT * FROM outlive_views.run_endings');
       return Object.fromEntries(rows.map(({ ended, runs }) => [ended, Number(runs)]));
     },
+    counts: (grain, from) => database.query<Count>(COUNTS, [grain, from]),
+    oldestUncertain: () => database.query<Uncertain>(OLDEST_UNCERTAIN),
     async dueProviders(now) {
       const rows = await database.query<{ provider: string }>(DUE_PROVIDERS, [Math.floor(now)]);
       return rows.map(({ provider }) => fromText(provider));

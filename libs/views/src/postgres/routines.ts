@@ -1,4 +1,5 @@
 import { procedure } from '@outlive/postgres';
+import { GRAINS } from '../view-store.js';
 
 /** Whoever changes many rows takes it first. Claims never do. */
 const TAKE_TURN = `PERFORM pg_advisory_xact_lock(${0x4f4c5656});`; // "OLVV"
@@ -9,26 +10,54 @@ export const KIND = 'outlive_views.kind(provider, action, proposed_by, status, n
 const change = (signature: string, body: string, variables?: string): string =>
   procedure({ signature: `outlive_views.${signature}`, durable: false, variables, body });
 
+/** Each row as it was is taken out of the counts, and as it is now put in. */
+const COUNT = `
+    INSERT INTO outlive_views.counts (grain, at, action, name, count)
+    SELECT grain, at, action, name, sum(count) FROM (
+      SELECT action, status, settled_at - settled_at % ${GRAINS.minute} AS minute, sum(sign) AS operations,
+             sum(sign * attempts) AS attempts, sum(sign * recovered::integer) AS recoveries, sum(sign * repeats) AS repeats
+      FROM (
+        SELECT 1 AS sign, action, status, settled_at, attempts, recovered, repeats FROM given
+        UNION ALL
+        SELECT -1, action, (was).status, (extract(epoch FROM (was).settled_at) * 1000)::bigint,
+               (was).attempts, (was).recovered, (was).repeats
+        FROM given WHERE (was).seq IS NOT NULL
+      ) AS signed GROUP BY 1, 2, 3
+    ) AS sums, LATERAL (VALUES
+      (0, 0, status, operations), (0, 0, 'attempts', attempts), (0, 0, 'recoveries', recoveries), (0, 0, 'repeats', repeats),
+      ${Object.values(GRAINS)
+        .map((grain) => `(${grain}, minute - minute % ${grain}, status, operations)`)
+        .join()}
+    ) AS change (grain, at, name, count)
+    WHERE at IS NOT NULL GROUP BY 1, 2, 3, 4 HAVING sum(count) <> 0
+    ON CONFLICT (grain, at, action, name) DO UPDATE SET count = counts.count + excluded.count`;
+
 const WRITE_ROWS = `
   WITH given AS MATERIALIZED (
-    SELECT *, (SELECT seq FROM outlive_views.operations WHERE id = sent.id) AS known
+    SELECT *, (SELECT stored FROM outlive_views.operations AS stored WHERE id = sent.id) AS was
     FROM ROWS FROM (json_to_recordset(sent_rows) AS (
       id text, action text, provider text, key text, subject_hash text, work text, proposed_by text, provider_id text,
       status text, next text, reason text, revision integer, created_at bigint, updated_at bigint, due_at bigint,
+      attempts integer, repeats integer, recovered boolean, settled_at bigint, uncertain_since bigint,
       contexts text[], "position" text)) WITH ORDINALITY AS sent
     WHERE position COLLATE "C" > reached
   ), numbered AS MATERIALIZED (
     SELECT *, coalesce(known, (SELECT coalesce(max(seq), 0) FROM outlive_views.operations)
                               + count(*) FILTER (WHERE known IS NULL) OVER (ORDER BY ordinality)) AS seq
-    FROM given
+    FROM (SELECT *, (was).seq AS known FROM given) AS matched
+  ), counted AS (${COUNT}
   ), written AS (
     INSERT INTO outlive_views.operations (seq, id, action, provider, key, subject_hash, work, proposed_by, provider_id,
-                                          status, next, reason, revision, created_at, updated_at)
+                                          status, next, reason, revision, created_at, updated_at,
+                                          attempts, repeats, recovered, settled_at, uncertain_since)
     SELECT seq, id, action, provider, key, subject_hash, work, proposed_by, provider_id, status, next, reason, revision,
-           to_timestamp(created_at / 1000.0), to_timestamp(updated_at / 1000.0)
+           to_timestamp(created_at / 1000.0), to_timestamp(updated_at / 1000.0),
+           attempts, repeats, recovered, to_timestamp(settled_at / 1000.0), to_timestamp(uncertain_since / 1000.0)
     FROM numbered
-    ON CONFLICT (seq) DO UPDATE SET (provider_id, status, next, reason, revision, updated_at) =
-      (excluded.provider_id, excluded.status, excluded.next, excluded.reason, excluded.revision, excluded.updated_at)
+    ON CONFLICT (seq) DO UPDATE SET (provider_id, status, next, reason, revision, updated_at,
+                                     attempts, repeats, recovered, settled_at, uncertain_since) =
+      (excluded.provider_id, excluded.status, excluded.next, excluded.reason, excluded.revision, excluded.updated_at,
+       excluded.attempts, excluded.repeats, excluded.recovered, excluded.settled_at, excluded.uncertain_since)
   ), kinds AS (
     INSERT INTO outlive_views.kinds
     SELECT ${KIND}, * FROM (SELECT DISTINCT provider, action, proposed_by, status, next, reason FROM given) AS seen

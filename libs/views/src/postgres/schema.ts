@@ -37,7 +37,12 @@ const MIGRATIONS = [
      provider_id text,
      status text NOT NULL,
      next text NOT NULL,
-     reason text
+     reason text,
+     attempts integer NOT NULL,
+     repeats integer NOT NULL,
+     recovered boolean NOT NULL,
+     settled_at timestamptz,
+     uncertain_since timestamptz
    ) WITH (autovacuum_analyze_scale_factor = 0.02, autovacuum_vacuum_scale_factor = 0.05);
    CREATE INDEX operations_by_kind
      ON outlive_views.operations (outlive_views.kind(provider, action, proposed_by, status, next, reason), seq);
@@ -49,6 +54,16 @@ const MIGRATIONS = [
    CREATE INDEX operations_by_work ON outlive_views.operations (hashtextextended(work, 0), seq) WHERE work IS NOT NULL;
    CREATE INDEX operations_by_work_and_next ON outlive_views.operations (hashtextextended(work, 0), next, seq)
      WHERE work IS NOT NULL;
+   CREATE INDEX operations_uncertain ON outlive_views.operations (action, status, uncertain_since, seq)
+     WHERE uncertain_since IS NOT NULL;
+   CREATE TABLE outlive_views.counts (
+     grain bigint NOT NULL,
+     at bigint NOT NULL,
+     count bigint NOT NULL,
+     action text NOT NULL,
+     name text NOT NULL,
+     PRIMARY KEY (grain, at, action, name)
+   );
    CREATE TABLE outlive_views.kinds (
      kind bigint PRIMARY KEY,
      provider text NOT NULL,

@@ -1,6 +1,13 @@
 import fc from 'fast-check';
 import { openViews } from '../open.js';
-import type { OperationRow, RowFilter, ViewStore, WorkFilter, WorkRow } from '../view-store.js';
+import {
+  GRAINS,
+  type OperationRow,
+  type RowFilter,
+  type ViewStore,
+  type WorkFilter,
+  type WorkRow,
+} from '../view-store.js';
 
 const position = (n: number): string => String(n).padStart(16, '0');
 
@@ -20,6 +27,11 @@ export const row = (n: number, fields: Partial<OperationRow> = {}): OperationRow
   createdAt: 0,
   updatedAt: 0,
   dueAt: null,
+  attempts: 0,
+  recovered: false,
+  repeats: 0,
+  settledAt: null,
+  uncertainSince: null,
   contextHashes: [],
   position: position(n),
   ...fields,
@@ -149,16 +161,65 @@ export function viewStoreContract(emptyViews: () => string | Promise<string>): v
         const stored = fields.map((each, n) => row(n + 1, each as Partial<OperationRow>));
         await views.clear();
         for (let n = 0; n < stored.length; n += 7) await views.apply(batch(n, n + 7, stored.slice(n, n + 7)));
-        for (const filter of some) {
+        for (const [index, filter] of some.entries()) {
           const found = [];
-          for (let page; (page = await views.find(filter, found.at(-1)?.seq ?? null, 4)).length > 0;)
+          const oldestFirst = index % 2 === 1;
+          for (
+            let page;
+            (page = await views.find({ ...filter, oldestFirst }, found.at(-1)?.seq ?? null, 4)).length > 0;
+          )
             found.push(...page);
-          const expected = stored.filter((each) => matches(each, filter)).reverse();
+          const expected = stored.filter((each) => matches(each, filter));
+          if (!oldestFirst) expected.reverse();
           expect(found.map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
         }
       },
     );
     await fc.assert(property, { seed: 1, numRuns: 25 });
+  });
+
+  it('counts what a scan of the last rows finds, however the batches of two processes overlap', async () => {
+    const small = fc.nat(3);
+    const time = fc.integer({ min: 1_800_000_000_000, max: 1_800_000_000_000 + 2 * GRAINS.day });
+    const states = fc.oneof(
+      fc.record({ status: fc.constantFrom('confirmed', 'failed'), settledAt: time, recovered: fc.boolean() }),
+      fc.record({ status: fc.constantFrom('unknown', 'escalated'), uncertainSince: time }),
+      fc.record({ status: fc.constant('proposed') }),
+    );
+    const steps = fc.array(fc.tuple(fc.nat(7), states, small, small, small), { maxLength: 40, size: 'max' });
+    const latest = (rows: OperationRow[]) => [...new Map(rows.map((each) => [each.id, each])).values()];
+    const property = fc.asyncProperty(steps, async (drawn) => {
+      const history = drawn.map(([n, state, attempts, repeats], at) =>
+        row(n, { action: `a${n % 2}`, ...state, attempts, repeats, position: position(at + 1) } as OperationRow),
+      );
+      await views.clear();
+      const reached = [0, 0];
+      for (let turn = 0; Math.max(...reached) < history.length; turn++) {
+        const from = reached[turn % 2]!;
+        const to = (reached[turn % 2] = Math.min(history.length, from + 1 + 2 * drawn[turn % drawn.length]![4]));
+        await [views, other][turn % 2]!.apply(batch(from, to, latest(history.slice(from, to))));
+      }
+
+      for (const grain of [0, ...Object.values(GRAINS)]) {
+        const expected: Record<string, number> = {};
+        for (const { action, status, settledAt, attempts, recovered, repeats } of latest(history)) {
+          if (grain > 0 && settledAt === null) continue;
+          const at = grain && Math.floor(settledAt! / grain) * grain;
+          const sums = { [status]: 1, ...(grain === 0 && { attempts, recoveries: Number(recovered), repeats }) };
+          for (const [name, count] of Object.entries(sums))
+            if (count) expected[`${at} ${action} ${name}`] = (expected[`${at} ${action} ${name}`] ?? 0) + count;
+        }
+        const counts = await views.counts(grain, 0);
+        expect(Object.fromEntries(counts.map((c) => [`${c.at} ${c.action} ${c.name}`, c.count]))).toEqual(expected);
+        expect(await views.counts(grain, Math.max(0, ...counts.map(({ at }) => at)) + 1)).toEqual([]);
+      }
+      const uncertain = latest(history).filter(({ uncertainSince }) => uncertainSince !== null);
+      const oldestLast = uncertain.sort((a, b) => b.uncertainSince! - a.uncertainSince!);
+      expect(new Map((await views.oldestUncertain()).map((u) => [u.action + u.status, u.since]))).toEqual(
+        new Map(oldestLast.map((each) => [each.action + each.status, each.uncertainSince])),
+      );
+    });
+    await fc.assert(property, { seed: 1, numRuns: 20 });
   });
 
   describe('due work', () => {

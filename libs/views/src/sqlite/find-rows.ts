@@ -81,11 +81,13 @@ function conditionsOf(filter: RowFilter): Condition[] {
 }
 
 /** The first and last `seq` that can match. */
-function rangeOf(sql: Prepare, { from, to }: RowFilter, before: number | null): [number, number] {
+function rangeOf(sql: Prepare, { from, to, oldestFirst }: RowFilter, past: number | null): [number, number] {
   const seqAt = (text: string, time: number) => sql<{ seq: number }>(text).get(Math.floor(time / 1000))?.seq;
-  let [first, last] = [1, (before ?? Number.MAX_SAFE_INTEGER) - 1];
+  let [first, last] = [1, Number.MAX_SAFE_INTEGER - 1];
+  if (past !== null) [first, last] = oldestFirst ? [past + 1, last] : [first, past - 1];
   if (from !== undefined) {
-    first = seqAt('SELECT first_seq AS seq FROM seconds WHERE second >= ? ORDER BY second LIMIT 1', from) ?? last + 1;
+    const start = seqAt('SELECT first_seq AS seq FROM seconds WHERE second >= ? ORDER BY second LIMIT 1', from);
+    first = Math.max(first, start ?? last + 1);
   }
   if (to !== undefined) {
     const end = seqAt('SELECT last_seq AS seq FROM seconds WHERE second <= ? ORDER BY second DESC LIMIT 1', to);
@@ -107,8 +109,9 @@ function narrowest(sql: Prepare, conditions: Condition[], range: [number, number
   return conditions[sizes.indexOf(Math.min(...sizes))];
 }
 
-export function findRows(sql: Prepare, filter: RowFilter, before: number | null, limit: number): Match[] {
-  const range = rangeOf(sql, filter, before);
+export function findRows(sql: Prepare, filter: RowFilter, past: number | null, limit: number): Match[] {
+  const range = rangeOf(sql, filter, past);
+  const direction = filter.oldestFirst ? 'ASC' : 'DESC';
   const conditions = conditionsOf(filter);
   const leader = narrowest(sql, conditions, range);
   // A subquery, not a join: SQLite then leaves each kind as soon as its rows are too old to make the page.
@@ -122,7 +125,7 @@ export function findRows(sql: Prepare, filter: RowFilter, before: number | null,
        SELECT found.seq FROM ${leader?.source ?? 'operations AS found'}
        WHERE ${leader?.leading ?? 'true'} AND found.seq BETWEEN ? AND ?
          AND (SELECT true FROM operations AS o WHERE ${checks.text})
-       ORDER BY found.seq DESC LIMIT ? + 0)
-     ORDER BY seq DESC`,
+       ORDER BY found.seq ${direction} LIMIT ? + 0)
+     ORDER BY seq ${direction}`,
   ).all(...(leader?.values ?? []), ...range, ...checks.values, limit);
 }

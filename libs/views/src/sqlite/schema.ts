@@ -30,6 +30,11 @@ const TABLES = `
     revision INTEGER NOT NULL,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
+    recovered INTEGER NOT NULL,
+    repeats INTEGER NOT NULL,
+    settled_at INTEGER,
+    uncertain_since INTEGER,
     due_at INTEGER,
     kind INTEGER NOT NULL
   ) STRICT;
@@ -40,6 +45,15 @@ const TABLES = `
   CREATE INDEX operations_by_work_and_next ON operations (work, next) WHERE work IS NOT NULL;
   CREATE INDEX operations_by_provider_id ON operations (provider_id) WHERE provider_id IS NOT NULL;
   CREATE INDEX operations_due ON operations (provider, due_at) WHERE due_at IS NOT NULL;
+  CREATE INDEX operations_uncertain ON operations (action, status, uncertain_since) WHERE uncertain_since IS NOT NULL;
+  CREATE TABLE counts (
+    grain INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    name TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (grain, at, action, name)
+  ) STRICT, WITHOUT ROWID;
   CREATE TABLE kinds (
     id INTEGER PRIMARY KEY,
     provider TEXT NOT NULL,

@@ -16,6 +16,8 @@ export async function openSqliteViews(url: string): Promise<ViewStore> {
     find: (filter, before, limit) => tables.call('find', filter, before, limit),
     findWork: (filter, before, limit) => tables.call('findWork', filter, before, limit),
     runEndings: () => tables.call('runEndings'),
+    counts: (grain, from) => tables.call('counts', grain, from),
+    oldestUncertain: () => tables.call('oldestUncertain'),
     dueProviders: (now) => tables.call('dueProviders', now),
     claim: (provider, now, limit, hideUntil) => tables.call('claim', provider, now, limit, hideUntil),
     defer: (id, revision, until) => tables.call('defer', id, revision, until),

@@ -1,5 +1,6 @@
 import { openDatabase, transaction, type Database } from '@outlive/sqlite';
-import type { Batch, Checkpoint, Match, RowFilter, WorkFilter } from '../view-store.js';
+import type { Batch, Checkpoint, Count, Match, RowFilter, Uncertain, WorkFilter } from '../view-store.js';
+import { oldestUncertain, readCounts } from './counts.js';
 import { findRows } from './find-rows.js';
 import { SCHEMA, tableNames } from './schema.js';
 import { statementsOf, type Prepare } from './statements.js';
@@ -66,6 +67,14 @@ export class Tables {
   runEndings(): Record<string, number> {
     const rows = this.sql<{ ended: string; runs: number }>('SELECT ended, runs FROM run_endings').all();
     return Object.fromEntries(rows.map(({ ended, runs }) => [ended, runs]));
+  }
+
+  counts(grain: number, from: number): Count[] {
+    return readCounts(this.sql, grain, from);
+  }
+
+  oldestUncertain(): Uncertain[] {
+    return oldestUncertain(this.sql);
   }
 
   dueProviders(now: number): string[] {

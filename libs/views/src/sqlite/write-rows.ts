@@ -1,4 +1,5 @@
 import type { OperationRow } from '../view-store.js';
+import { Tally, type Counted } from './counts.js';
 import type { Prepare } from './statements.js';
 
 function kindOf(sql: Prepare, { provider, action, proposedBy, status, next, reason }: OperationRow): number {
@@ -30,19 +31,23 @@ function markSecond(sql: Prepare, { second, first, last }: Run): void {
 
 /** Inside the caller's transaction. */
 export function writeRows(sql: Prepare, rows: OperationRow[]): void {
-  const select = sql<{ seq: number }>('SELECT seq FROM operations WHERE id = ?');
+  const select = sql<Counted & { seq: number }>(
+    'SELECT seq, status, attempts, recovered, repeats, settled_at AS settledAt FROM operations WHERE id = ?',
+  );
   const insert = sql(
     `INSERT INTO operations (provider_id, status, next, reason, revision, updated_at, due_at, kind,
+                             attempts, recovered, repeats, settled_at, uncertain_since,
                              id, action, provider, key, subject_hash, work, proposed_by, created_at)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
   );
   const update = sql(
     `UPDATE operations SET provider_id = ?, status = ?, next = ?, reason = ?, revision = ?, updated_at = ?, due_at = ?,
-                           kind = ?
+                           kind = ?, attempts = ?, recovered = ?, repeats = ?, settled_at = ?, uncertain_since = ?
      WHERE seq = ?`,
   );
   const addContext = sql('INSERT OR IGNORE INTO contexts (hash, seq) VALUES (unhex(?), ?)');
   const runs: Run[] = [];
+  const tally = new Tally();
   for (const row of rows) {
     const { id, action, provider, key, subjectHash, work, proposedBy, createdAt } = row;
     const { providerId, status, next, reason, revision, updatedAt, dueAt } = row;
@@ -55,8 +60,16 @@ export function writeRows(sql: Prepare, rows: OperationRow[]): void {
       updatedAt,
       dueAt && Math.ceil(dueAt),
       kindOf(sql, row),
+      row.attempts,
+      Number(row.recovered),
+      row.repeats,
+      row.settledAt,
+      row.uncertainSince,
     ];
-    let seq = select.get(id)?.seq;
+    const known = select.get(id);
+    if (known) tally.add(action, known, -1);
+    tally.add(action, row, 1);
+    let seq = known?.seq;
     if (seq === undefined) {
       seq = insert.run(
         ...changing,
@@ -77,4 +90,5 @@ export function writeRows(sql: Prepare, rows: OperationRow[]): void {
     for (const hash of row.contextHashes) addContext.run(hash, seq);
   }
   for (const run of runs) markSecond(sql, run);
+  tally.write(sql);
 }

@@ -1,0 +1,61 @@
+import { Readable } from 'node:stream';
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import { QueryBus } from '@nestjs/cqrs';
+import { Refusal, type OperationView } from '@outlive/domain';
+import { Engine } from '@outlive/engine';
+import { ListOperations, type Page } from '@outlive/views';
+import type { FastifyReply } from 'fastify';
+import { Documented } from '../openapi/documented.js';
+import { string } from '../openapi/schema.js';
+import { Optional } from '../validation/field.js';
+import * as is from '../validation/rules.js';
+import { FORMATS, recordOf } from './export-formats.js';
+import { ListQuery } from './operation.dtos.js';
+
+/** Operations that are in memory at once. */
+const PAGE = 100;
+
+class ExportQuery extends ListQuery {
+  @Optional(is.oneOf(Object.keys(FORMATS)), "`csv` (the default), or `jsonl`, which is ClickHouse's `JSONEachRow`.")
+  format?: keyof typeof FORMATS;
+}
+
+@Controller('v1/operations/export')
+export class ExportController {
+  constructor(
+    private readonly queries: QueryBus,
+    private readonly engine: Engine,
+  ) {}
+
+  @Get()
+  @Documented({
+    id: 'exportOperations',
+    summary: 'Export operations as a table',
+    description:
+      'It takes the filters of the list, but no `limit` or `cursor`. ' +
+      'An export that fails midway breaks the connection, so a cut one never looks whole.',
+    answers: { 200: ['One row for each operation.', string, 'text/csv'] },
+    refusals: ['forbidden'],
+  })
+  async export(@Query() query: ExportQuery, @Res() reply: FastifyReply): Promise<void> {
+    if (query.limit !== undefined || query.cursor !== undefined) {
+      throw new Refusal('invalid_request', 'An export holds all that match. Leave limit and cursor out.');
+    }
+    const { engine, queries } = this;
+    const { format = 'csv', ...filter } = query;
+    const { type, head, line } = FORMATS[format];
+    const list = (cursor?: string): Promise<Page<OperationView>> =>
+      queries.execute(new ListOperations(reply.request.principal, { ...filter, limit: PAGE, cursor }));
+    async function* text(first: Page<OperationView>): AsyncIterable<string> {
+      yield head;
+      for (let page = first; ; page = await list(page.cursor)) {
+        const records = await Promise.all(page.items.map((operation) => recordOf(engine, operation)));
+        yield records.map(line).join('');
+        if (page.cursor === null) return;
+      }
+    }
+    // The first page is read before the headers go out, so that a refusal is still an ordinary answer.
+    const body = Readable.from(text(await list()), { objectMode: false });
+    reply.type(type).header('content-disposition', `attachment; filename="operations.${format}"`).send(body);
+  }
+}

@@ -1,0 +1,34 @@
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import { QueryBus } from '@nestjs/cqrs';
+import { mayUse } from '@outlive/domain';
+import { Engine } from '@outlive/engine';
+import { GetFigures } from '@outlive/views';
+import type { FastifyReply } from 'fastify';
+import { Notifications } from '../notifications/notifications.js';
+import { Documented } from '../openapi/documented.js';
+import { string } from '../openapi/schema.js';
+import { NoFields } from '../validation/field.js';
+
+@Controller('metrics')
+export class MetricsController {
+  constructor(
+    private readonly queries: QueryBus,
+    private readonly engine: Engine,
+    private readonly notifications: Notifications,
+  ) {}
+
+  @Get()
+  @Documented({
+    id: 'getMetrics',
+    summary: 'Read the metrics, for Prometheus',
+    answers: { 200: ["Within the caller's actions.", string, 'text/plain'] },
+  })
+  async read(@Query() _: NoFields, @Res() reply: FastifyReply): Promise<void> {
+    const { principal } = reply.request;
+    const figures = await this.queries.execute(new GetFigures(principal));
+    const actions = [...this.engine.config.actions.keys()].filter((action) => mayUse(principal, action));
+    const { registryOf } = await import('./metrics.js');
+    const registry = registryOf(figures, actions, this.notifications.notifiers);
+    reply.type(registry.contentType).send(await registry.metrics());
+  }
+}

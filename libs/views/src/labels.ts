@@ -1,0 +1,57 @@
+import { canonical, sha256, streams, type Definition, type OperationFact, type Recorded } from '@outlive/domain';
+import type { Journal } from '@outlive/journal';
+
+const MAX_CACHED = 1000;
+
+/** What auditors ask by. Each is filed like a pair of the context, under a hash that no such pair can have. */
+export interface Labels {
+  approvedBy?: string;
+  definition?: Definition;
+  actionHash?: string;
+  contractVersion?: string;
+}
+
+export function hashLabels({ definition = {}, ...others }: Labels): string[] {
+  const labels = [
+    ...Object.entries(others).flatMap(([kind, value]) => (value === undefined ? [] : [[kind, '', value]])),
+    ...Object.entries(definition).map((pair) => ['definition', ...pair]),
+  ];
+  return labels.map((label) => sha256(canonical(label)).slice(0, 16));
+}
+
+/** Finds the labels that an event adds. Most operations share theirs with many others, so few are ever hashed. */
+export class Labeller {
+  private readonly ofActions = new Map<string, string[]>();
+  private readonly ofDefinitions = new Map<string, string[]>();
+
+  constructor(private readonly journal: Journal) {}
+
+  /** `proposedUnder` is the action's hash at the proposal. There is no promise unless the journal has to be read. */
+  of(fact: Recorded<OperationFact>, proposedUnder: string): string[] | Promise<string[]> {
+    const { type, data, actor } = fact;
+    const hashes: string[] = [];
+    if (type === 'authorized' && data.by === 'person') hashes.push(...hashLabels({ approvedBy: actor }));
+    if (type === 'proposed' && data.definition) hashes.push(...this.ofDefinition(data.definition));
+    const actionHash = 'actionHash' in data ? data.actionHash : undefined;
+    if (actionHash === undefined || (type !== 'proposed' && actionHash === proposedUnder)) return hashes;
+    const known = this.ofActions.get(actionHash);
+    return known ? hashes.concat(known) : this.readAction(actionHash).then((read) => hashes.concat(read));
+  }
+
+  private ofDefinition(definition: Definition): string[] {
+    const key = JSON.stringify(definition);
+    return this.ofDefinitions.get(key) ?? keep(this.ofDefinitions, key, hashLabels({ definition }));
+  }
+
+  private async readAction(actionHash: string): Promise<string[]> {
+    const [defined] = await this.journal.read(streams.action(actionHash), { limit: 1 });
+    const definition = JSON.parse(defined?.data ?? '{}') as { contract?: { version?: string } };
+    return keep(this.ofActions, actionHash, hashLabels({ actionHash, contractVersion: definition.contract?.version }));
+  }
+}
+
+function keep(cache: Map<string, string[]>, key: string, hashes: string[]): string[] {
+  if (cache.size >= MAX_CACHED) cache.clear();
+  cache.set(key, hashes);
+  return hashes;
+}
