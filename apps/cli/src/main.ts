@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../../server/src/version.js';
 import { addCheck } from './commands/check.js';
+import { addContract } from './commands/contract.js';
 import { addCopies } from './commands/copies.js';
 import { addDemo } from './commands/demo.js';
 import { addProof } from './commands/proof.js';
@@ -24,6 +25,7 @@ addServe(program);
 addDemo(program);
 addCheck(program);
 addTypes(program);
+addContract(program);
 addProof(program);
 addCopies(program);
 addRebuild(program);

@@ -6,7 +6,7 @@ import type { Config } from '@outlive/config';
 import type { Log } from '@outlive/domain';
 import { checkNamespace, Engine, Store, systemRuntime as runtime } from '@outlive/engine';
 import { openJournal, openKeys } from '@outlive/journal';
-import { openProvider } from '@outlive/providers';
+import { checkModules, openProvider } from '@outlive/providers';
 import { openViews, Projector } from '@outlive/views';
 import { AppModule, type Parts } from './app.module.js';
 import { RestoreSweep } from './audit/restore-sweep.js';
@@ -67,6 +67,7 @@ async function assemble(config: Config, log: Log, onStop: OnStop): Promise<Parts
   const views = await openViews(config.views);
   onStop(() => views.close());
 
+  await checkModules(config, runtime);
   const providers = new Map([...config.providers].map(([name, settings]) => [name, openProvider(settings, runtime)]));
   for (const provider of providers.values()) onStop(() => provider.close());
 

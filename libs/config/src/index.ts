@@ -11,6 +11,6 @@ export {
   type Variables,
 } from './expressions/expression.js';
 export { asText, compileStructure, compileText, splitTemplate } from './expressions/template.js';
-export { isLoopback, isSecure } from './sections/secure-url.js';
 export { readText } from './reading/files.js';
+export { isLoopback, isSecure } from './sections/secure-url.js';
 export type * from './types.js';

@@ -69,7 +69,7 @@ export interface KeyHolder extends Principal {
   keySha256: string;
 }
 
-export type ProviderConfig = HttpProviderConfig | StripeProviderConfig | ForgeProviderConfig;
+export type ProviderConfig = HttpProviderConfig | StripeProviderConfig | ForgeProviderConfig | ModuleProviderConfig;
 
 /** What every provider that is reached over HTTP has. */
 export interface Endpoint {
@@ -78,12 +78,36 @@ export interface Endpoint {
   /** The credentials as they stand now: a `${file:…}` is read anew when it changes. */
   headers: () => Record<string, string>;
   concurrency: number;
+  /** In PEM form: the only authorities to trust. */
+  ca?: string;
+  /** Its effects are real, so no contract is tested on it. */
+  live?: boolean;
   /** For each replica. */
   rateLimit?: { requests: number; per: number };
 }
 
 export interface HttpProviderConfig extends Endpoint {
   type: 'http';
+  oauth?: OAuthConfig;
+}
+
+export interface OAuthConfig {
+  tokenUrl: string;
+  clientId: string;
+  /** As it stands now. */
+  clientSecret: () => string;
+  credentialsIn: 'header' | 'body';
+  scope?: string;
+  params: Record<string, string>;
+  ca?: string;
+}
+
+/** Its `url` is `module://NAME`, and its `headers` are what must be kept out of the journal. */
+export interface ModuleProviderConfig extends Endpoint {
+  type: 'module';
+  path: string;
+  /** The same object until a value changes. */
+  settings: () => Record<string, string>;
 }
 
 export interface StripeProviderConfig extends Endpoint {
@@ -195,6 +219,7 @@ export interface LookupDefinition {
   ok: string;
   records: string;
   cursor?: string;
+  paging?: 'link';
   match: string;
   id?: string;
   finding: string;

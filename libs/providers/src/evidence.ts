@@ -16,7 +16,8 @@ const NOT_KEPT = new Set(['set-cookie', 'connection', 'keep-alive', 'transfer-en
 /** The spellings in which a provider may echo a header's value, or the secret within it. */
 function spellingsOf(value: string): string[] {
   const [, scheme = '', token = value] = /^(\w+) +(\S+)$/.exec(value) ?? [];
-  const secrets = [token];
+  // Under any other first word, that word may be part of the secret.
+  const secrets = /^(basic|bearer|token)$/i.test(scheme) ? [token] : [token, value];
   if (scheme.toLowerCase() === 'basic') {
     const pair = Buffer.from(token, 'base64').toString();
     const [, user = '', password = ''] = /^([^:]*):(.*)$/s.exec(pair) ?? [];

@@ -1,5 +1,6 @@
+export { checkModules } from './module/module-transport.js';
 export { NetworkTransport } from './network-transport.js';
-export { openProvider } from './open.js';
+export { openProvider, openTransport } from './open.js';
 export type * from './provider.js';
 export type { Outcome, RawResponse, Transport } from './transport.js';
 export { termsOf } from './terms.js';

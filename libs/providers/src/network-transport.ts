@@ -1,6 +1,8 @@
+import { setMaxListeners } from 'node:events';
 import type { Endpoint } from '@outlive/config';
 import type { Request, Runtime } from '@outlive/domain';
 import { type Dispatcher, Pool } from 'undici';
+import { type Environment, proxyFor, tunnelThrough } from './proxy.js';
 import { MAX_BODY_READ, type Outcome, type RawResponse, type Transport } from './transport.js';
 
 const TOO_LATE = 'The deadline passed before the request could be written';
@@ -21,13 +23,19 @@ export class NetworkTransport implements Transport {
   private readonly pool: Dispatcher;
   /** Requests that have a connection and await their answer. */
   private written = 0;
+  private readonly closed = new AbortController();
 
   constructor(
-    { url, concurrency }: Pick<Endpoint, 'url' | 'concurrency'>,
+    { url, concurrency, ca }: Pick<Endpoint, 'url' | 'concurrency' | 'ca'>,
     private readonly runtime: Runtime,
+    env: Environment = process.env,
   ) {
-    this.origin = new URL(url).origin;
+    const target = new URL(url);
+    const proxy = proxyFor(target, env);
+    setMaxListeners(0, this.closed.signal);
+    this.origin = target.origin;
     this.pool = new Pool(this.origin, {
+      connect: proxy ? tunnelThrough(proxy, target, ca, this.closed.signal) : { ca },
       connections: concurrency,
       pipelining: 1,
       allowH2: false,
@@ -111,6 +119,7 @@ export class NetworkTransport implements Transport {
   }
 
   close(): Promise<void> {
+    this.closed.abort();
     return this.pool.destroy();
   }
 }

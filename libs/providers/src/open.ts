@@ -4,24 +4,38 @@ import { builtInContract } from './built-in/built-in.js';
 import { REVISIONS } from './built-in/revisions.js';
 import { Channel } from './http/channel.js';
 import { httpContract } from './http/http-provider.js';
+import { AccessTokens } from './http/oauth.js';
+import { ModuleTransport } from './module/module-transport.js';
 import { NetworkTransport } from './network-transport.js';
 import type { Contract, Provider } from './provider.js';
 import type { Transport } from './transport.js';
+
+export const openTransport = (config: ProviderConfig, runtime: Runtime): Transport =>
+  config.type === 'module' ? new ModuleTransport(config, runtime) : new NetworkTransport(config, runtime);
+
+function tokensFor(config: ProviderConfig, runtime: Runtime): AccessTokens | null {
+  if (config.type !== 'http' || !config.oauth) return null;
+  const { tokenUrl: url, ca } = config.oauth;
+  return new AccessTokens(config.oauth, runtime, new NetworkTransport({ url, ca, concurrency: 1 }, runtime));
+}
 
 /** Closing the provider closes its transport. */
 export function openProvider(
   config: ProviderConfig,
   runtime: Runtime,
-  transport: Transport = new NetworkTransport(config, runtime),
+  transport: Transport = openTransport(config, runtime),
 ): Provider {
-  const channel = new Channel(config, runtime, transport);
+  const tokens = tokensFor(config, runtime);
+  const channel = new Channel(config, runtime, transport, tokens);
   const contracts = new WeakMap<ActionDefinition, Contract | null>();
   return {
     contract(action) {
       if (!contracts.has(action)) contracts.set(action, compile(action, channel));
       return contracts.get(action) ?? null;
     },
-    close: () => transport.close(),
+    async close() {
+      await Promise.all([transport.close(), tokens?.close()]);
+    },
   };
 
   function compile(action: ActionDefinition, through: Channel): Contract | null {

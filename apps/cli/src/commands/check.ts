@@ -24,16 +24,22 @@ export function addCheck(program: Command): void {
 }
 
 async function check(options: Options): Promise<void> {
-  const [{ loadConfig }, { systemRuntime }, { openProvider }, { promisesOf }, { findingsFor, readDefinition }] =
-    await Promise.all([
-      import('@outlive/config'),
-      import('@outlive/engine'),
-      import('@outlive/providers'),
-      import('../check/promises.js'),
-      import('../check/open-operations.js'),
-    ]);
+  const [
+    { loadConfig },
+    { systemRuntime },
+    { checkModules, openProvider },
+    { promisesOf },
+    { findingsFor, readDefinition },
+  ] = await Promise.all([
+    import('@outlive/config'),
+    import('@outlive/engine'),
+    import('@outlive/providers'),
+    import('../check/promises.js'),
+    import('../check/open-operations.js'),
+  ]);
   const config = loadConfig(options.config);
   const definition = options.definition === undefined ? undefined : readDefinition(options.definition);
+  await checkModules(config, systemRuntime);
   // Nothing is sent: a provider connects only when it has a request.
   const providers = new Map(
     [...config.providers].map(([name, settings]) => [name, openProvider(settings, systemRuntime)]),

@@ -20,6 +20,7 @@ import {
 import type { Setting } from '../reading/setting.js';
 import type { Action, ActionDefinition, Budget, PolicyRule, ProviderConfig } from '../types.js';
 import { checkHeadersAreFree, contract } from './contract.js';
+import { moduleContract } from './module-contract.js';
 import { referencesIn } from './request.js';
 import { builtIn } from './use.js';
 import { IN_KEY, IN_OPERATION, IN_POLICY } from './visible.js';
@@ -78,9 +79,11 @@ const key: Reader<string> = (setting) => {
   return written;
 };
 
-function ownContract(setting: Setting, provider: ProviderConfig): ActionDefinition['contract'] {
+function ownContract(setting: Setting, action: string, provider: ProviderConfig): ActionDefinition['contract'] {
+  if (provider.type === 'module') return moduleContract(setting, action);
   const result = contract(setting);
-  checkHeadersAreFree(setting, Object.keys(provider.headers()));
+  const fromToken = provider.type === 'http' && provider.oauth ? ['authorization'] : [];
+  checkHeadersAreFree(setting, [...Object.keys(provider.headers()), ...fromToken]);
   return result;
 }
 
@@ -107,7 +110,7 @@ export function actions(section: Setting, providers: Map<string, ProviderConfig>
   return named((setting, name) => {
     const fields = read(setting);
     const provider = providers.get(fields.provider)!;
-    const brought = builtIn(setting, provider) ?? { contract: ownContract(setting.at('contract'), provider) };
+    const brought = builtIn(setting, provider) ?? { contract: ownContract(setting.at('contract'), name, provider) };
     return compileAction({
       ...fields,
       ...brought,

@@ -15,7 +15,13 @@ import {
   text,
 } from '../reading/readers.js';
 import type { Setting } from '../reading/setting.js';
-import type { ContractDefinition, LookupDefinition, PreflightDefinition, ResponseRule } from '../types.js';
+import type {
+  ContractDefinition,
+  LookupDefinition,
+  PreflightDefinition,
+  RequestTemplate,
+  ResponseRule,
+} from '../types.js';
 import { checkHeaderName } from './headers.js';
 import { carriesIdentity, referencesIn, request } from './request.js';
 import { IN_LOOKUP, IN_OPERATION, withResponse } from './visible.js';
@@ -79,6 +85,7 @@ function lookup(visible: Visible): Reader<LookupDefinition> {
     ok: optional(aboutPage, 'response.status == 200'),
     records: aboutPage,
     cursor: optional(aboutPage),
+    paging: optional(oneOf(['link'])),
     match: aboutRecord,
     id: optional(aboutRecord),
     finding: optional(finding, "'committed'"),
@@ -87,6 +94,7 @@ function lookup(visible: Visible): Reader<LookupDefinition> {
   return (setting) => {
     const result = read(setting);
     const sendsCursor = referencesIn(result.request).some(([variable]) => variable === 'cursor');
+    if (result.paging && result.cursor !== undefined) setting.at('paging').fail('give this or `cursor`, not both.');
     if (sendsCursor !== (result.cursor !== undefined)) {
       setting.at('cursor').fail('to read every page, a lookup needs both this and a {{ cursor }} in its request.');
     }
@@ -96,15 +104,17 @@ function lookup(visible: Visible): Reader<LookupDefinition> {
 
 const fieldsOf = (state: Setting): string[] => (state.kind === 'map' ? [...state.members().keys()] : []);
 
-const preflight: Reader<PreflightDefinition> = (setting) => {
+/** `fixed` is a request that the file does not give. */
+export function preflight(setting: Setting, fixed?: RequestTemplate): PreflightDefinition {
+  if (fixed && setting.at('request').kind !== 'absent') setting.at('request').fail('a module takes no request.');
   const state = fieldsOf(setting.at('state'));
   return object<PreflightDefinition>({
-    request: request(IN_OPERATION, 'GET'),
+    request: fixed ? () => fixed : request(IN_OPERATION, 'GET'),
     state: optional(record(aboutAnswer), {}),
     require: optional(list(object({ that: expression({ ...withResponse(IN_OPERATION), state }), else: text })), []),
     unchanged: optional(list(nameOf('state field', state)), []),
   })(setting);
-};
+}
 
 /** A provider key that is not the operation's own would make a resend a second effect, or swallow another's first. */
 function checkProviderKey(setting: Setting, { idempotency: key, request: sent }: ContractDefinition): void {

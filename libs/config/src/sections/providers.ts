@@ -1,13 +1,29 @@
-import { integer, named, object, oneOf, optional, positiveDuration, type Reader, text } from '../reading/readers.js';
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { unescape } from 'node:querystring';
+import {
+  integer,
+  named,
+  object,
+  oneOf,
+  optional,
+  positiveDuration,
+  type Reader,
+  record,
+  text,
+} from '../reading/readers.js';
 import type { Setting } from '../reading/setting.js';
 import type {
   Endpoint,
   ForgeProviderConfig,
   HttpProviderConfig,
+  ModuleProviderConfig,
   ProviderConfig,
   StripeProviderConfig,
 } from '../types.js';
+import { ca } from './ca.js';
 import { checkHeaderValue, headers } from './headers.js';
+import { oauth } from './oauth.js';
 
 const url: Reader<string> = (setting) => {
   const given = text(setting);
@@ -49,16 +65,26 @@ const secretKey: Reader<() => string> = (setting) =>
     ? setting.fail('this is a publishable key. Use a secret (sk_…) or a restricted (rk_…) one.')
     : secret(setting);
 
-/** The keys of every provider that is reached over HTTP. */
-const endpoint = {
+const flag: Reader<boolean> = (setting) => oneOf(['true', 'false'])(setting) === 'true';
+
+const common = {
   type: text,
-  url,
+
   concurrency: optional(integer(1, 10_000), 64),
   rateLimit: optional(object({ requests: integer(1, 1_000_000), per: positiveDuration })),
+  live: optional(flag),
 };
 
+/** The keys of every provider that is reached over HTTP. */
+const endpoint = { ...common, url, ca: optional(ca) };
+
 function http(setting: Setting, name: string): HttpProviderConfig {
-  const fields = object({ ...endpoint, headers: optional(liveHeaders, {}) })(setting);
+  const fields = object({ ...endpoint, headers: optional(liveHeaders, {}), oauth: optional(oauth) })(setting);
+  if (fields.oauth && Object.keys(fields.headers).some((header) => /^authorization$/i.test(header))) {
+    setting.at('oauth').fail('this sets the Authorization header, and so does `headers`. Keep one of the two.');
+  }
+  if (fields.oauth && new URL(fields.oauth.tokenUrl).origin === new URL(fields.url).origin)
+    fields.oauth.ca ??= fields.ca;
   return { ...fields, name, type: 'http', headers: current(fields.headers) };
 }
 
@@ -75,7 +101,7 @@ function stripe(setting: Setting, name: string): StripeProviderConfig {
     type: 'stripe',
     url: fields.url.replace(/\/v1$/, ''),
     headers: current({ Authorization: () => `Bearer ${apiKey()}` }),
-    live: apiKey().includes('_live_'),
+    live: fields.live === true || apiKey().includes('_live_'),
   };
 }
 
@@ -98,7 +124,30 @@ function gitea(setting: Setting, name: string): ForgeProviderConfig {
   };
 }
 
-const BY_TYPE = { http, stripe, github, gitea };
+const file: Reader<string> = (setting) => {
+  const path = resolve(setting.directory, text(setting));
+  const isFile = setting.attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile());
+  return isFile ? path : setting.fail(`there is no file ${path}.`);
+};
+
+/** An error may quote a connection string's password by itself. */
+const passwordIn = (value: string): string => (URL.canParse(value) ? unescape(new URL(value).password) : '');
+
+function fromModule(setting: Setting, name: string): ModuleProviderConfig {
+  const liveSettings = record((member) => member.liveText());
+  const { settings, ...fields } = object({ ...common, path: file, settings: optional(liveSettings, {}) })(setting);
+  const secrets = Object.values<() => string>(settings).flatMap((read) => [read, () => passwordIn(read())]);
+  return {
+    ...fields,
+    name,
+    type: 'module',
+    url: `module://${name}`,
+    settings: current(settings),
+    headers: current(Object.fromEntries(secrets.entries())),
+  };
+}
+
+const BY_TYPE = { http, stripe, github, gitea, module: fromModule };
 const type = oneOf(Object.keys(BY_TYPE) as ProviderConfig['type'][]);
 
 export const providers = named((setting, name): ProviderConfig =>

@@ -3,6 +3,7 @@ import type { Request, Runtime } from '@outlive/domain';
 import { Scribe } from '../evidence.js';
 import { parseExact } from '../exact-json.js';
 import type { Outcome, RawResponse, Transport } from '../transport.js';
+import type { AccessTokens } from './oauth.js';
 
 /** The `response` of expressions. A body that was too long to read is missing, so that a rule about it errs. */
 export interface Response {
@@ -30,8 +31,11 @@ export class Channel {
     readonly config: Endpoint,
     readonly runtime: Runtime,
     private readonly transport: Transport,
+    private readonly tokens: AccessTokens | null = null,
   ) {
-    this.origin = new URL(config.url).origin;
+    // `origin` itself is "null" for a module's address.
+    const { protocol, host } = new URL(config.url);
+    this.origin = `${protocol}//${host}`;
   }
 
   /** `scribe` knows the credentials that this very request carried. */
@@ -42,9 +46,26 @@ export class Channel {
       const detail = `The request is for another origin than ${this.origin}, where ${this.config.name} now is.`;
       return { outcome: { kind: 'unwritten', unreachable: false, detail }, scribe };
     }
+    if (!this.tokens) return { outcome: await this.write(request, scribe, deadline), scribe };
+
+    let authorization: string;
+    try {
+      authorization = await this.tokens.authorization(deadline);
+    } catch (error) {
+      // Whatever became of the request for a token, this one has not left, and no other can.
+      const detail = `No access token could be had. ${(error as Error).message}`;
+      return { outcome: { kind: 'unwritten', unreachable: true, detail }, scribe };
+    }
+    const withToken = new Scribe({ ...credentials, authorization });
+    const outcome = await this.write(request, withToken, deadline);
+    if (outcome.kind === 'response' && outcome.status === 401) this.tokens.refused(authorization);
+    return { outcome, scribe: withToken };
+  }
+
+  private write(request: Request, { credentials }: Scribe, deadline: number): Promise<Outcome> {
     const headers = { ...request.headers };
     for (const [name, value] of Object.entries(credentials)) headers[name.toLowerCase()] = value;
-    return { outcome: await this.transport.exchange({ ...request, headers }, deadline), scribe };
+    return this.transport.exchange({ ...request, headers }, deadline);
   }
 
   /** Makes a request that changes nothing, and has `interpret` make sense of the answer. Throws with a clean message. */

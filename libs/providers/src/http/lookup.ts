@@ -13,6 +13,7 @@ import type { Scribe } from '../evidence.js';
 import type { LookupScope } from '../provider.js';
 import { compileId } from './answer.js';
 import type { Channel, Response } from './channel.js';
+import { followLink, nextLink } from './link.js';
 import { compileRequest } from './request.js';
 
 const MAX_PAGES = 1000;
@@ -22,7 +23,7 @@ const MAX_RECORDS = 20;
 
 interface Page {
   records: ProviderRecord[];
-  /** Null at the end of the list. */
+  /** A cursor, or a link's target. Null at the end of the list. */
   next: Data;
 }
 
@@ -51,6 +52,10 @@ function compilePage(lookup: LookupDefinition): (variables: Variables, response:
       }
       records.push({ id: idOf(about), finding, record: scribe.record(record) });
     }
+    if (lookup.paging === 'link') return { records, next: nextLink(response.headers.link) };
+    if (lookup.cursor === undefined && records.length === 0 && nextLink(response.headers.link) !== null) {
+      throw new Error('The list has a next page, which the lookup does not read. Give it `paging: link`.');
+    }
     const next = cursorOf(page);
     return { records, next: next === '' ? null : next };
   };
@@ -73,18 +78,22 @@ export function compileLookup(
     const found = new Map<string | number, ProviderRecord>();
     const cursors = new Set<string>();
     let cursor: Data = null;
+    let link: string | null = null;
     for (;;) {
       const variables: Variables = { params, operation, state, cursor };
       const deadline = Math.min(end, runtime.monotonic() + contract.timeout);
-      const page = await channel.read(render(variables), deadline, (...answer) => readPage(variables, ...answer));
+      const rendered = render(variables);
+      const url: string = link ?? rendered.url;
+      const page = await channel.read({ ...rendered, url }, deadline, (...answer) => readPage(variables, ...answer));
       for (const record of page.records) {
         const identity = record.id ?? found.size;
         if (found.size < MAX_RECORDS || found.has(identity)) found.set(identity, record);
       }
-      cursor = page.next;
-      if (cursor === null) return [...found.values()];
+      if (page.next === null) return [...found.values()];
 
-      const spelled = asText(cursor, lookup.cursor ?? 'cursor');
+      const spelled = asText(page.next, lookup.cursor ?? 'cursor');
+      if (lookup.paging === 'link') link = followLink(spelled, url);
+      else cursor = page.next;
       if (cursors.has(spelled)) throw new Error('The provider gave the same cursor twice, so its list has no end.');
       cursors.add(spelled);
       if (cursors.size === MAX_PAGES) throw new Error(`The list has more than ${MAX_PAGES} pages. Narrow its request.`);

@@ -1,0 +1,26 @@
+const PARAMETER = /\s*;\s*([^\s=;,]+)(?:\s*=\s*("(?:[^"\\]|\\.)*"|[^\s;,"]*))?/gy;
+const TARGET = /[\s,]*<([^>]*)>/y;
+
+/** The target of `rel="next"` in a Link header (RFC 8288), or null. One that cannot be read does not end a list. */
+export function nextLink(header = ''): string | null {
+  let next: string | null = null;
+  for (let rest = header; /[^\s,]/.test(rest);) {
+    TARGET.lastIndex = 0;
+    const [opening, target] = TARGET.exec(rest) ?? [];
+    if (opening === undefined) throw new Error('The Link header cannot be read.');
+    rest = rest.slice(opening.length);
+    for (const [whole, name = '', value = ''] of rest.matchAll(PARAMETER)) {
+      rest = rest.slice(whole.length);
+      if (name.toLowerCase() === 'rel' && /(^|["\s])next($|["\s])/i.test(value)) next ??= target!;
+    }
+  }
+  return next;
+}
+
+/** Credentials go with the request for each page, so a link may not lead elsewhere. */
+export function followLink(target: string, from: string): string {
+  if (!URL.canParse(target, from)) throw new Error('The link to the next page is no address.');
+  const { origin, pathname, search } = new URL(target, from);
+  if (origin !== new URL(from).origin) throw new Error(`The link to the next page leads to another origin, ${origin}.`);
+  return origin + pathname + search;
+}

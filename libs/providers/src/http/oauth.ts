@@ -1,0 +1,110 @@
+import { isDataObject, type OAuthConfig } from '@outlive/config';
+import type { Request, Runtime } from '@outlive/domain';
+import { Scribe } from '../evidence.js';
+import { parseExact } from '../exact-json.js';
+import type { Transport } from '../transport.js';
+
+const REQUEST_TIME = 10_000;
+const UNSTATED_LIFETIME = 300_000;
+/** Parts of a token's lifetime. The last tenth is left for the request's way to the provider. */
+const RENEW_AT = 0.75;
+const USABLE_UNTIL = 0.9;
+const RENEW_AGAIN_AFTER = 5000;
+
+interface Token {
+  authorization: string;
+  /** Both on the monotonic clock. */
+  renewAt: number;
+  usableUntil: number;
+}
+
+const formEncoded = (text: string): string => new URLSearchParams({ _: text }).toString().slice(2);
+
+/** Access tokens by OAuth 2 client credentials (RFC 6749, 4.4). They are held in memory only. */
+export class AccessTokens {
+  private token: Token | null = null;
+  private asking: Promise<Token> | null = null;
+
+  constructor(
+    private readonly oauth: OAuthConfig,
+    private readonly runtime: Runtime,
+    private readonly transport: Transport,
+  ) {}
+
+  /** The value of the Authorization header. Throws, by `deadline` at the latest, with a message that holds no secret. */
+  async authorization(deadline: number): Promise<string> {
+    const { token, runtime } = this;
+    const now = runtime.monotonic();
+    if (token && now < token.usableUntil) {
+      if (now >= token.renewAt) {
+        token.renewAt = now + RENEW_AGAIN_AFTER;
+        // This one serves meanwhile, and a failure that lasts is reported once it no longer does.
+        this.renew().catch(() => {});
+      }
+      return token.authorization;
+    }
+    return new Promise((resolve, reject) => {
+      const cancel = runtime.after(Math.ceil(deadline - now), () => reject(new Error('The time ran out.')));
+      this.renew()
+        .finally(cancel)
+        .then(({ authorization }) => resolve(authorization), reject);
+    });
+  }
+
+  /** The next request gets a new token. The one that was refused is not repeated here: that would be a hidden attempt. */
+  refused(authorization: string): void {
+    if (this.token?.authorization === authorization) this.token = null;
+  }
+
+  close(): Promise<void> {
+    return this.transport.close();
+  }
+
+  private renew(): Promise<Token> {
+    return (this.asking ??= this.ask()
+      .then((token) => (this.token = token))
+      .finally(() => (this.asking = null)));
+  }
+
+  private async ask(): Promise<Token> {
+    const secret = this.oauth.clientSecret();
+    const request = this.requestWith(secret);
+    const askedAt = this.runtime.monotonic();
+    const outcome = await this.transport.exchange(request, askedAt + REQUEST_TIME);
+    if (outcome.kind !== 'response') throw new Error(outcome.detail);
+
+    const parsed = parseExact(new TextDecoder().decode(outcome.body ?? undefined));
+    const { access_token: token, token_type: type = 'bearer', expires_in, error } = isDataObject(parsed) ? parsed : {};
+    if (outcome.status !== 200) {
+      const code = typeof error === 'string' ? `: ${error}` : '';
+      const scribe = new Scribe({ secret, encoded: formEncoded(secret), basic: request.headers.authorization ?? '' });
+      throw new Error(scribe.detail(`The token endpoint answered with status ${outcome.status}${code}.`));
+    }
+    if (typeof token !== 'string' || !/^[!-~]+$/.test(token) || typeof type !== 'string' || !/^bearer$/i.test(type)) {
+      throw new Error("The token endpoint's answer holds no bearer token.");
+    }
+    // Some servers give the seconds as text.
+    const lifetime = Number(expires_in) > 0 ? Number(expires_in) * 1000 : UNSTATED_LIFETIME;
+    return {
+      authorization: `Bearer ${token}`,
+      renewAt: askedAt + lifetime * RENEW_AT,
+      usableUntil: askedAt + lifetime * USABLE_UNTIL,
+    };
+  }
+
+  private requestWith(secret: string): Request {
+    const { tokenUrl, clientId, scope, params, credentialsIn } = this.oauth;
+    const form = new URLSearchParams({ ...params, grant_type: 'client_credentials', ...(scope && { scope }) });
+    const headers: Request['headers'] = {
+      accept: 'application/json',
+      'content-type': 'application/x-www-form-urlencoded',
+    };
+    if (credentialsIn === 'header') {
+      headers.authorization = `Basic ${btoa(`${formEncoded(clientId)}:${formEncoded(secret)}`)}`;
+    } else {
+      form.set('client_id', clientId);
+      form.set('client_secret', secret);
+    }
+    return { method: 'POST', url: tokenUrl, headers, body: form.toString() };
+  }
+}
