@@ -64,7 +64,7 @@ describe('three nodes', () => {
   });
 
   test.each(['stop', 'freeze'] as const)('the next leader is found when the last one meets a %s', async (fate) => {
-    const journal = await open(`${cluster.url({ deadline: 1500 })}&gossipTimeout=1`);
+    const journal = await open(cluster.url({ deadline: 1500 }));
     await eventually('the first leader', () => journal.read('access').catch(() => false));
     await cluster.leader[fate]();
     cluster.leader = cluster.nodes[2]!;

@@ -52,12 +52,12 @@ describe('read', () => {
       await expect(journal.read(a, options)).rejects.toThrow(/truncated/);
   });
 
-  test("refuses another program's stream, and a newer layout", async () => {
-    cluster.log.add('journal');
-    await expect(journal.read('journal')).rejects.toThrow(/another program.*streamPrefix/);
+  test("refuses a newer layout, and another program's stream", async () => {
     cluster.log.add(a, [{ ...foreignEvent(), metadata: Buffer.from('{"outlive":2}') }]);
     await expect(journal.read(a)).rejects.toThrow(/newer release/);
     await expect(take(journal, null, 1)).rejects.toThrow(/newer release/);
+    cluster.log.add('journal');
+    await expect(journal.read('journal')).rejects.toThrow(/another program.*streamPrefix/);
   });
 });
 

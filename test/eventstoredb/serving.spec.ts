@@ -47,7 +47,8 @@ test.concurrent(
     const { cluster, server } = await onCluster(stage, 3);
     const down = () => Promise.all(cluster.nodes.map((node) => node.stop()));
     const inFlight = stage.billing.open({ script: [({ credit, reply }) => down().then(() => reply(201, credit()))] });
-    const answered = await server.create(inFlight);
+    // The outage may begin before this call is answered.
+    await server.propose(inFlight);
     await eventually('the answer to wait', () => server.said.output.includes('an answer waits for the journal'));
     const later = stage.billing.open();
     refused(await server.propose(later), 503, 'unavailable');
@@ -56,6 +57,7 @@ test.concurrent(
     cluster.leader = cluster.nodes[1]!;
     for (const node of cluster.nodes.slice(1)) await node.start();
     await eventually('it to be ready', async () => (await server.call('GET', '/readyz')).status === 200);
+    const answered = { id: inFlight.ledger[0]!.reference };
     expect((await server.reaches(answered, 'confirmed')).outcome).toMatchObject({ source: 'response' });
     expect((await server.create(later, SETTLE)).status).toBe('confirmed');
     expect(await server.list('status=confirmed')).toHaveLength(2);

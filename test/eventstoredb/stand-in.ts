@@ -150,7 +150,8 @@ export class StandIn {
 
   /** Without TLS. The default deadline suits a busy machine. */
   url({ nodes = this.nodes, deadline = 30_000 } = {}): string {
-    return `esdb://${nodes.map(({ host }) => host).join(',')}?tls=false&defaultDeadline=${deadline}`;
+    const hosts = nodes.map(({ host }) => host).join(',');
+    return `esdb://${hosts}?tls=false&defaultDeadline=${deadline}&gossipTimeout=${Math.ceil(deadline / 1000)}`;
   }
 
   landLateWrites(): void {
