@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, utimesSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { replaceTscAliasPaths } from 'tsc-alias';
+import { build } from 'vite';
 
 const configFile = 'tsconfig.build.json';
 const startedAt = new Date();
@@ -15,6 +16,7 @@ for (const project of [configFile, 'tsconfig.client.json']) {
 }
 
 await replaceTscAliasPaths({ configFile });
+await build({ root: 'apps/dashboard' });
 chmodSync('dist/apps/cli/src/main.js', 0o755);
 
 // Dated from the start, so that a file saved during the build is built next time.

@@ -4,6 +4,7 @@ import { Engine, engineHandlers } from '@outlive/engine';
 import { Projector } from '@outlive/views';
 import { ActionsController } from './actions/actions.controller.js';
 import { AuditModule } from './audit/audit.module.js';
+import { DashboardController } from './dashboard/dashboard.controller.js';
 import { FeedController } from './feed/feed.controller.js';
 import { HealthController } from './health/health.controller.js';
 import { Gate } from './http/gate.js';
@@ -37,6 +38,7 @@ export interface Parts {
     TraceController,
     SignInController,
     ProviderWebhooksController,
+    DashboardController,
     HealthController,
     OpenApiController,
   ],

@@ -6,6 +6,7 @@ import { ProposeHandler } from './commands/propose.js';
 import { ChangeRelationHandler, ListRelationsHandler } from './commands/relations.js';
 import { ChangeLeaseHandler, OpenWorkHandler } from './commands/work.js';
 import { GetApproversHandler, GetPermissionsHandler } from './queries/rights.js';
+import { GetStateNowHandler } from './queries/state-now.js';
 import { ListActionsHandler } from './queries/actions.js';
 import { GetEventsHandler, GetOperationAtHandler, GetOperationHandler } from './queries/operations.js';
 
@@ -19,6 +20,7 @@ export { ChangeRelation, ListRelations } from './commands/relations.js';
 export { ChangeLease, OpenWork, type LeaseChange } from './commands/work.js';
 export { checkDeploy, type DeployCheck, type DeployFinding } from './deploy-check.js';
 export { GetApprovers, GetPermissions, type Approvers, type Permission } from './queries/rights.js';
+export { GetStateNow, type StateNow } from './queries/state-now.js';
 export { loadCharter, loadRuns, loadWork } from './store/work.js';
 export type { DueWork } from './due-work.js';
 export { Engine } from './engine.js';
@@ -48,6 +50,7 @@ export const engineHandlers = [
   ListRelationsHandler,
   GetApproversHandler,
   GetPermissionsHandler,
+  GetStateNowHandler,
   ListActionsHandler,
   GetOperationHandler,
   GetOperationAtHandler,

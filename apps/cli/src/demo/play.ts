@@ -1,12 +1,10 @@
-import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { JsonObject, OperationView } from '@outlive/domain';
 import { sandboxCreditYaml } from '../sandbox/credit-action.js';
 import { Ledger, type Credit } from '../sandbox/ledger.js';
 import { startSandbox } from '../sandbox/sandbox.js';
-import { ServerProcess } from './server-process.js';
+import type { ServerProcess } from './server-process.js';
+import { freshKey, Stage } from './stage.js';
 
 export interface DemoProposal {
   action: 'credit';
@@ -79,20 +77,11 @@ async function call<Body>(url: string, key: string, body?: object): Promise<{ st
 
 /** Everything here is real but the provider's money: processes, sockets, the journal on disk, and the SIGKILL. */
 export async function playDemo(audience: Audience | null): Promise<DemoResult> {
-  const folder = mkdtempSync(join(tmpdir(), 'outlive-demo-'));
-  const configFile = join(folder, 'outlive.yaml');
-  const keys = { first: randomBytes(24).toString('hex'), replacement: randomBytes(24).toString('hex') };
-  const ledger = new Ledger(join(folder, 'ledger.jsonl'));
+  const stage = new Stage();
+  const keys = { first: freshKey(), replacement: freshKey() };
+  const ledger = new Ledger(join(stage.folder, 'ledger.jsonl'));
   let crashedAt = '';
-
   let server: ServerProcess | undefined;
-  // On `exit`, so that a Ctrl-C or a closed pipe leaves nothing behind either.
-  process.on('exit', () => {
-    void server?.kill();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  });
-  for (const signal of ['SIGINT', 'SIGTERM'] as const)
-    process.on(signal, () => process.exit(128 + constants.signals[signal]));
 
   const sandbox = await startSandbox({
     listen: { host: '127.0.0.1', port: 0 },
@@ -103,9 +92,9 @@ export async function playDemo(audience: Audience | null): Promise<DemoResult> {
       await server?.kill();
     },
   });
-  writeFileSync(configFile, configuration(sandbox.url, keys), { mode: 0o600 });
+  stage.configure(configuration(sandbox.url, keys));
 
-  server = new ServerProcess(configFile);
+  server = stage.serve();
   const doomedUrl = await server.ready;
   audience?.proposed(FIRST, server.pid);
   const answer = await call(`${doomedUrl}/v1/operations?wait=30`, keys.first, FIRST).catch(() => null);
@@ -114,7 +103,7 @@ export async function playDemo(audience: Audience | null): Promise<DemoResult> {
   await server.kill();
   audience?.killed(made, server.pid);
 
-  server = new ServerProcess(configFile);
+  server = stage.serve();
   const operations = `${await server.ready}/v1/operations`;
   audience?.restarted(server.pid);
   const { body: operation } = await call<OperationView>(`${operations}/${made.reference}?wait=30`, keys.replacement);

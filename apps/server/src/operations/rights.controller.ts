@@ -1,10 +1,29 @@
 import { Controller, Get, Param, Query, Req } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
-import { GetApprovers, GetPermissions, type Approvers, type Permission } from '@outlive/engine';
+import {
+  GetApprovers,
+  GetPermissions,
+  GetStateNow,
+  type Approvers,
+  type Permission,
+  type StateNow,
+} from '@outlive/engine';
 import type { Page } from '@outlive/views';
 import type { FastifyRequest } from 'fastify';
 import { Documented } from '../openapi/documented.js';
-import { about, arrayOf, boolean, integer, named, openSet, orNull, pageOf, record, string } from '../openapi/schema.js';
+import {
+  about,
+  anyObject,
+  arrayOf,
+  boolean,
+  integer,
+  named,
+  openSet,
+  orNull,
+  pageOf,
+  record,
+  string,
+} from '../openapi/schema.js';
 import { NoFields } from '../validation/field.js';
 
 const candidates = arrayOf(
@@ -34,6 +53,15 @@ const permissionSchema = named(
   }),
 );
 
+const stateSchema = named(
+  'StateNow',
+  record({
+    state: orNull(anyObject),
+    problem: about('Why it cannot be read, or the precondition that fails.', orNull(string)),
+  }),
+);
+
+/** What somebody who is about to decide needs to know. */
 @Controller('v1/operations/:id')
 export class RightsController {
   constructor(private readonly queries: QueryBus) {}
@@ -47,6 +75,19 @@ export class RightsController {
   })
   approvers(@Param('id') id: string, @Query() _: NoFields, @Req() { principal }: FastifyRequest): Promise<Approvers> {
     return this.queries.execute(new GetApprovers(principal, id));
+  }
+
+  @Get('state')
+  @Documented({
+    id: 'getStateNow',
+    summary: 'Read its preflight at the provider now',
+    description:
+      "For an `approver` or an `operator`. Nothing is recorded: an approval binds the operation's own `state`.",
+    answers: { 200: ['What the provider shows.', stateSchema] },
+    refusals: ['forbidden', 'not_found', 'invalid_state'],
+  })
+  state(@Param('id') id: string, @Query() _: NoFields, @Req() { principal }: FastifyRequest): Promise<StateNow> {
+    return this.queries.execute(new GetStateNow(principal, id));
   }
 
   @Get('permissions')

@@ -1,0 +1,164 @@
+import type { ReactNode } from 'react';
+import { useApi, withQuery } from '../api/http.js';
+import type { Handoff, Operation, Page, WorkSummary } from '../api/types.js';
+import { OperationTable } from '../operation/operation-table.js';
+import { href } from '../route.js';
+import { Card, Facts, Pager, Table, Values } from '../ui/parts.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { asText, duration, When, words } from '../ui/text.js';
+
+const SHOWS = { all: {}, ready: { ready: 'true' }, open: { status: 'open' }, closed: { status: 'closed' } };
+
+function Standing({ work: { status, holder } }: { work: WorkSummary }): ReactNode {
+  if (status === 'closed') return <span className="badge good">✓ closed</span>;
+  return holder ? <span className="badge busy">→ held</span> : <span className="badge warn">○ not held</span>;
+}
+
+export function WorkList({ query: { show = 'all', cursor } }: { query: Record<string, string> }): ReactNode {
+  const list = useApi<Page<WorkSummary>>(withQuery('v1/work', { ...SHOWS[show as keyof typeof SHOWS], cursor }), {
+    keep: true,
+  });
+  return (
+    <div className="stack">
+      <h1>Work</h1>
+      <nav className="tabs" aria-label="Show">
+        {Object.keys(SHOWS).map((name) => (
+          <a key={name} href={href('work', null, { show: name })} aria-current={name === show ? 'true' : undefined}>
+            {name === 'ready' ? 'ready for an agent' : name}
+          </a>
+        ))}
+      </nav>
+      <Loaded query={list}>
+        {(page) =>
+          page.items.length === 0 ? (
+            <Empty title="No such work">Work is what an agent is trying to get done, across its own restarts.</Empty>
+          ) : (
+            <>
+              <div className="card flush">
+                <Table
+                  rows={page.items}
+                  columns={{
+                    Status: (work) => <Standing work={work} />,
+                    Work: ({ id }) => <a href={href('work', id)}>{asText(id)}</a>,
+                    Objective: ({ objective }) => <span className="brief">{asText(objective)}</span>,
+                    Holder: ({ holder }) => holder ?? '–',
+                    Opened: ({ createdAt }) => <When at={createdAt} />,
+                  }}
+                />
+              </div>
+              <Pager
+                first={cursor ? href('work', null, { show }) : null}
+                next={page.cursor && href('work', null, { show, cursor: page.cursor })}
+              />
+            </>
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}
+
+const OperationsCard = ({ title, rows }: { title: string; rows: Operation[] }): ReactNode =>
+  rows.length > 0 && (
+    <Card title={title}>
+      <OperationTable rows={rows} />
+    </Card>
+  );
+
+function Runs({ work }: { work: Handoff }): ReactNode {
+  const change = ({ lease, definition, migration }: Pick<Handoff, 'lease' | 'definition' | 'migration'>): ReactNode => {
+    if (migration === null) return null;
+    const before = work.runs.find((run) => run.lease === lease - 1)?.definition;
+    const fields = Object.keys({ ...before, ...definition }).filter(
+      (name) => before && before[name] !== definition[name],
+    );
+    return (
+      <>
+        {fields.map((name) => (
+          <div key={name}>
+            {name}: <code>{before?.[name] ?? 'none'}</code> → <code>{definition[name] ?? 'none'}</code>
+          </div>
+        ))}
+        <span className="muted">{asText(migration)}</span>
+      </>
+    );
+  };
+  const current = work.holder === null ? [] : [{ ...work, ended: null, lasted: null }];
+  const earlier = work.runs.map((run) => ({ ...run, lasted: Date.parse(run.endedAt) - Date.parse(run.claimedAt) }));
+  if (current.length + earlier.length === 0) return <p className="muted">Nobody has claimed it yet.</p>;
+  return (
+    <Table
+      rows={[...current, ...earlier]}
+      columns={{
+        Lease: ({ lease }) => lease,
+        Holder: ({ holder }) => asText(holder),
+        Ended: ({ ended }) => (ended ? words(ended) : <b>still running</b>),
+        Lasted: ({ lasted }) => (lasted === null ? '–' : duration(lasted)),
+        'Change of definition': (run) => change(run) ?? '–',
+      }}
+    />
+  );
+}
+
+export function WorkPage({ id }: { id: string }): ReactNode {
+  const query = useApi<Handoff>(`v1/work/${encodeURIComponent(id)}`);
+  return (
+    <Loaded query={query}>
+      {(work) => (
+        <div className="stack">
+          <header className="title">
+            <h1>{asText(work.id)}</h1>
+            <Standing work={work} />
+          </header>
+          <section className="outlook plain" aria-label="Objective">
+            <p>{asText(work.objective)}</p>
+            <Facts
+              of={{
+                Holder: work.holder ?? 'Nobody',
+                Lease: work.expiresAt && (
+                  <>
+                    {work.lease}, which runs out <When at={work.expiresAt} />
+                  </>
+                ),
+                Opened: <When at={work.createdAt} />,
+              }}
+            />
+          </section>
+          <div className="columns">
+            <Card title="Obligations">
+              {work.obligations.length === 0 ? (
+                <p className="muted">None were declared.</p>
+              ) : (
+                <Table
+                  rows={work.obligations}
+                  columns={{
+                    Status: ({ action, key }) =>
+                      work.outstanding.some((each) => each.action === action && each.key === key) ? (
+                        <span className="badge warn">○ outstanding</span>
+                      ) : (
+                        <span className="badge good">✓ met</span>
+                      ),
+                    Operation: ({ action, key, description }) => (
+                      <>
+                        <b>{action}</b> {asText(key)} <span className="muted">{description}</span>
+                      </>
+                    ),
+                  }}
+                />
+              )}
+            </Card>
+            <Card title="Definition">
+              <Values of={work.definition} />
+            </Card>
+          </div>
+          <OperationsCard title="Uncertain" rows={work.uncertain} />
+          <OperationsCard title="Waiting" rows={work.waiting} />
+          <OperationsCard title="Settled" rows={work.settled} />
+          <Card title="Runs">
+            <Runs work={work} />
+          </Card>
+        </div>
+      )}
+    </Loaded>
+  );
+}
