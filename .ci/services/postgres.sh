@@ -3,26 +3,13 @@
 
 postgres_bin() { printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort -V | tail -n 1 | sed 's|/initdb$||'; }
 
-install_postgres() (
-  # Without this policy the packages would start the system's own cluster and pooler.
-  policy=/usr/sbin/policy-rc.d
-  trap - EXIT
-  if [[ ! -e $policy ]]; then
-    printf '#!/bin/sh\nexit 101\n' >"$CI_TMP/policy-rc.d"
-    as_root install -m 755 "$CI_TMP/policy-rc.d" "$policy"
-    trap 'as_root rm -f "$policy"' EXIT
-  fi
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends postgresql pgbouncer
-)
-
 # PostgreSQL refuses to run as root.
 as_postgres() (
   cd /
   if ((EUID == 0)); then PATH="$PATH:/usr/sbin:/sbin" runuser -u postgres -- "$@"; else "$@"; fi
 )
 
-if [[ -z $(postgres_bin) || ! -x /usr/sbin/pgbouncer ]]; then install_postgres; fi
+if [[ -z $(postgres_bin) || ! -x /usr/sbin/pgbouncer ]]; then apt_install postgresql pgbouncer; fi
 
 postgres_dir="$CI_TMP/postgres"
 postgres_port="$(node -e "
