@@ -1,13 +1,13 @@
 // Runs before `npm start`, `npm test` and `npm run demo`, so that each works in a fresh clone. It may use only Node itself.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { changedAt, lastChange, SETTINGS } from './changes.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
-const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 function run(what, args) {
   console.error(`${what}…`);
@@ -26,18 +26,7 @@ function isInstalled() {
   });
 }
 
-/** Folders count too: their time moves when a file is removed or renamed. */
-function lastChange(folder) {
-  const times = readdirSync(folder, { withFileTypes: true })
-    .filter(({ name }) => name !== 'node_modules')
-    .map((entry) => (entry.isDirectory() ? lastChange : changedAt)(join(folder, entry.name)));
-  return Math.max(changedAt(folder), ...times);
-}
-
-function isBuilt() {
-  const settings = ['package-lock.json', 'tsconfig.json', 'tsconfig.build.json'].map(changedAt);
-  return changedAt('dist/.built') > Math.max(...settings, ...['apps', 'libs', 'scripts'].map(lastChange));
-}
+const isBuilt = () => changedAt('dist/.built') > Math.max(...[...SETTINGS, 'apps', 'libs'].map(lastChange));
 
 if (!isInstalled()) {
   const install = existsSync('node_modules') ? ['install', '--no-save'] : ['ci'];
