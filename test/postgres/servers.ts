@@ -64,6 +64,8 @@ export async function startCluster(defer: Defer, settings: Record<string, string
     url,
     /** An immediate shutdown: the next start recovers from the log. */
     crash: () => stop(),
+    /** From its next start on, it follows a primary that never comes. */
+    demote: () => writeFileSync(join(dir, 'data/standby.signal'), ''),
     restart: async () => void (stop = await start()),
   };
 }

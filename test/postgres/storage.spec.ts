@@ -74,6 +74,19 @@ describePostgres('PostgreSQL storage', () => {
     expect(await journal.append([write(newStream())])).toEqual(APPENDED);
   });
 
+  it('neither reads from a standby nor starts on one', async () => {
+    const cluster = await startCluster(defer);
+    const journal = await open(cluster.url);
+    const first = write(newStream());
+    await journal.append([first]);
+    await cluster.crash();
+    cluster.demote();
+    await cluster.restart();
+    await expect(journal.read(first.stream)).rejects.toThrow('standby');
+    expect(await journal.append([write(newStream())])).toMatchObject({ outcome: 'refused' });
+    await expect(open(cluster.url)).rejects.toThrow('must lead to the primary');
+  });
+
   it('lets logical replication carry the operations, also through a rebuild', async () => {
     const { url } = await startCluster(defer, { wal_level: 'logical', wal_writer_delay: '10ms', timezone: 'UTC' });
     const views = closing(await openViews(url));
