@@ -22,9 +22,9 @@ async function served(stage: Stage, name: string, env: object, contract?: object
     server,
     propose: async (params: object, wait = 40) =>
       accepted(await server.call('POST', `/v1/operations?wait=${wait}`, { action, key: randomUUID(), params }), 201),
-    async prove(params: object) {
+    prove: async (params: object) => {
       const run = await stage.run('contract', 'test', action, '--params', JSON.stringify(params), '-y', '-c', file);
-      expect(run).toMatchObject({ code: 0, stdout: expect.stringContaining('Passed') });
+      if (run.code !== 0) throw new Error(run.output);
       return Array.from(run.stdout.matchAll(/classification +(\w+)\n +effects +(\d)/g), ([, ...said]) =>
         said.join(' '),
       );
@@ -110,9 +110,9 @@ const POSTGRES = process.env.OUTLIVE_TEST_POSTGRES;
     await eventually(() => 'two attempts to hang', twoInDoubt);
     await db.query('COMMIT');
     await server.reaches(held, 'confirmed');
-    expect(await propose({ account: 'nobody', amount: 5 })).toMatchObject({ status: 'failed' });
 
     expect(await prove({ account: 'a2', amount: 7 })).toEqual(['unknown 0', 'committed 1', 'committed 1']);
+    await expect(prove({ account: 'nobody', amount: 5 })).rejects.toThrow('failed (There is no such account.)');
     expect(await balances()).toEqual([[5], [14]]);
   }),
 );

@@ -75,7 +75,7 @@ describe('tokens, as time passes', () => {
     tokens = new Tokens(oidcOf({ issuer }), [], {
       now: () => Date.now() + passed,
       monotonic: () => performance.now() + passed,
-      after(ms, callback) {
+      after(ms: number, callback: () => void) {
         const timer = setTimeout(callback, ms);
         return () => clearTimeout(timer);
       },

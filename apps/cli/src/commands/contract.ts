@@ -12,7 +12,7 @@ export function addContract(program: Command): void {
     .requiredOption(
       '--params <json>',
       "the action's params, or @FILE; repeat it to give each of the three cuts its own",
-      (params: string, earlier: string[] = []) => [...earlier, params],
+      (params: string, earlier?: string[]) => [...(earlier ?? []), params],
     )
     .option('--wait <duration>', 'how long to wait for the lookup to show an effect', '1m')
     .option('-y, --yes', 'make the effects without asking')
