@@ -33,18 +33,37 @@ function write(stream, facts) {
 }
 
 function operation(n) {
-  const [key, account, actionHash, requestHash] = [`ticket-${n}`, `a${n}`, sha256('credit'), `sha256:${sha256(`${n}`)}`];
+  const [key, account, actionHash, requestHash] = [
+    `ticket-${n}`,
+    `a${n}`,
+    sha256('credit'),
+    `sha256:${sha256(`${n}`)}`,
+  ];
   const [id, subject] = [operationId('bench', 'credit', key), subjectHash('bench', account)];
   const body = { amount: 2500, reference: id };
   const headers = { 'content-type': 'application/json' };
-  const request = { method: 'POST', url: `https://billing.example/accounts/${account}/credits`, headers, body: JSON.stringify(body) };
+  const request = {
+    method: 'POST',
+    url: `https://billing.example/accounts/${account}/credits`,
+    headers,
+    body: JSON.stringify(body),
+  };
   const deadline = Date.now() + 10_000;
   return [
     write(streams.subject(subject), [{ type: 'attempted', data: { operation: id } }]),
     write(streams.operation(id), [
       {
         type: 'proposed',
-        data: { action: 'credit', key, actionHash, provider: 'billing', guarantee: 'reconciled', requestHash, roles: ['agent'], subject },
+        data: {
+          action: 'credit',
+          key,
+          actionHash,
+          provider: 'billing',
+          guarantee: 'reconciled',
+          requestHash,
+          roles: ['agent'],
+          subject,
+        },
         payload: { params: { account, amount: 2500 }, request, subject: account, context: { run: `run-${n}` } },
       },
       { type: 'authorized', data: { by: 'policy', rule: 0, actionHash, requestHash } },

@@ -1,7 +1,18 @@
 // A customer is forgotten, on two replicas, while the record stays whole.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { accepted, creditAction, inScene, journals, LARGE, onStage, refused, SETTLE, SHORT_TIMEOUT, type Api } from '../support/index.js';
+import {
+  accepted,
+  creditAction,
+  inScene,
+  journals,
+  LARGE,
+  onStage,
+  refused,
+  SETTLE,
+  SHORT_TIMEOUT,
+  type Api,
+} from '../support/index.js';
 
 const personal = { dataSubject: '{{ params.account }}', repeatWindow: '0s' };
 const actions = {
@@ -38,7 +49,10 @@ describe.each(journals)('erasure, on %s', (journal) => {
 
       accepted(await server.command(done, 'notes', { text: 'moved from Example Road' }));
       accepted(await server.command(done, 'reconcile'));
-      expect(accepted(await server.propose(gone, { params, ...SETTLE }))).toMatchObject({ status: 'confirmed', params: null });
+      expect(accepted(await server.propose(gone, { params, ...SETTLE }))).toMatchObject({
+        status: 'confirmed',
+        params: null,
+      });
       expect(gone.tally).toEqual({ posts: 1, effects: 1 });
       expect((await server.events(done)).map(({ payload }) => payload).filter(Boolean)).toEqual([]);
       const provenance = JSON.stringify(await server.get(`/v1/operations/${done.id}/provenance`));
@@ -49,7 +63,10 @@ describe.each(journals)('erasure, on %s', (journal) => {
       // Whatever the order, a proposal is sent with its own params, and once.
       const racing = billing.open();
       for (let round = 0; round < 8; round++) {
-        const [proposed, erased] = await Promise.all([server.create(racing, { key: `race-${round}`, ...SETTLE }), erase(other, racing.id)]);
+        const [proposed, erased] = await Promise.all([
+          server.create(racing, { key: `race-${round}`, ...SETTLE }),
+          erase(other, racing.id),
+        ]);
         expect([proposed.status, [200, 409].includes(erased.status)]).toEqual(['confirmed', true]);
       }
       expect(racing.tally).toEqual({ posts: 8, effects: 8 });
@@ -91,7 +108,9 @@ it(
     const disputed = await other.reaches({ id }, 'escalated', 'contradiction');
     expect((await other.events({ id })).map(({ payload }) => payload).filter(Boolean)).toEqual([]);
     expect((await cli('export')).stdout).not.toContain('Example Road');
-    accepted(await other.command({ id }, 'resolve', { finding: 'committed', reason: 'seen', revision: disputed.revision }));
+    accepted(
+      await other.command({ id }, 'resolve', { finding: 'committed', reason: 'seen', revision: disputed.revision }),
+    );
     expect(account.tally).toEqual({ posts: 1, effects: 1 });
     expect(other.said.output + frozen.said.output).not.toContain('a step failed');
   }),

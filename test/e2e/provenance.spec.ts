@@ -8,7 +8,9 @@ const hasReader = Boolean(process.env.CI) || spawnSync(PYTHON, ['-c', 'import pr
 
 function graphOf(document: object) {
   const input = JSON.stringify(document);
-  const records: any[] = JSON.parse(execFileSync(PYTHON, [join(__dirname, 'read-prov.py')], { input, encoding: 'utf8' }));
+  const records: any[] = JSON.parse(
+    execFileSync(PYTHON, [join(__dirname, 'read-prov.py')], { input, encoding: 'utf8' }),
+  );
   const nodes = new Map(records.filter(({ id }) => id).map(({ id, attributes }) => [id, { id, ...attributes }]));
   expect(records.flatMap(({ ends }) => ends).filter((end) => !nodes.has(end))).toEqual([]);
   const generated = records.filter(({ kind }) => kind === 'Generation').map(({ ends }) => ends[0]);
@@ -34,11 +36,19 @@ function graphOf(document: object) {
     edit: (config) => config.principals.push(principal('agent:narrow', ['agent'], { actions: ['reverse'] })),
   });
 
-  it('leads from the outcome to its evidence, attempt, approver, policy, prompt and predecessor', async ({ server, billing }) => {
+  it('leads from the outcome to its evidence, attempt, approver, policy, prompt and predecessor', async ({
+    server,
+    billing,
+  }) => {
     const account = billing.open({ script: [does.commitThenReset] });
     const first = await server.create(account, { key: 'first', amount: 90_000 });
     const definition = { prompt: 'sha256:aa', 'odd name: "x"': 'y' };
-    const second = await server.create(account, { amount: LARGE, supersedes: first.id, reason: 'too much', definition });
+    const second = await server.create(account, {
+      amount: LARGE,
+      supersedes: first.id,
+      reason: 'too much',
+      definition,
+    });
     accepted(await server.approve(second));
     await server.reaches(second, 'confirmed');
     const undone = await server.create(account, { action: 'reverse', compensates: second.id, ...SETTLE });
@@ -54,15 +64,27 @@ function graphOf(document: object) {
     const [proposal] = from(from(attempt, 'Usage', 'Request')[0], 'Generation');
     expect(from(proposal, 'Association')).toMatchObject([{ 'prov:label': 'agent:a' }]);
     expect(from(proposal, 'Usage', 'Definition')).toMatchObject([{ 'outlive:definition.prompt': 'sha256:aa' }]);
-    expect(from({ id: `id:${second.id}` }, 'Derivation')).toMatchObject([{ 'prov:label': first.id, by: { 'prov:type': 'prov:Revision' } }]);
-    expect(from({ id: `id:${undone.id}` }, 'Derivation')).toMatchObject([{ 'prov:label': second.id, by: { 'prov:type': 'outlive:Compensation' } }]);
-    refused(await server.call('GET', `/v1/operations/${second.id}/provenance`, undefined, 'agent:narrow'), 403, 'forbidden');
+    expect(from({ id: `id:${second.id}` }, 'Derivation')).toMatchObject([
+      { 'prov:label': first.id, by: { 'prov:type': 'prov:Revision' } },
+    ]);
+    expect(from({ id: `id:${undone.id}` }, 'Derivation')).toMatchObject([
+      { 'prov:label': second.id, by: { 'prov:type': 'outlive:Compensation' } },
+    ]);
+    refused(
+      await server.call('GET', `/v1/operations/${second.id}/provenance`, undefined, 'agent:narrow'),
+      403,
+      'forbidden',
+    );
   });
 
-  it("tells work's runs, migrations and operations, in pages, and only those that the reader may see", async ({ server, billing }) => {
+  it("tells work's runs, migrations and operations, in pages, and only those that the reader may see", async ({
+    server,
+    billing,
+  }) => {
     const work = 'ticket/Zoë #1';
     const path = `/v1/work/${encodeURIComponent(work)}`;
-    const claim = (holder, model, more?) => server.call('POST', `${path}/claim`, { holder, definition: { model }, ttl: '5m', ...more });
+    const claim = (holder, model, more?) =>
+      server.call('POST', `${path}/claim`, { holder, definition: { model }, ttl: '5m', ...more });
     accepted(await server.call('PUT', path, { objective: 'Make it right', definition: { model: 'm1' } }), 201);
     const { lease } = accepted(await claim('a', 'm1'));
     const { id } = await server.create(billing.open(), { work, lease, ...SETTLE });
@@ -73,7 +95,9 @@ function graphOf(document: object) {
     const { all, from } = graphOf(whole);
     const [operation] = from(all('Work')[0], 'Membership');
     expect(operation).toMatchObject({ 'prov:label': id, 'outlive:status': 'confirmed' });
-    expect(from(operation, 'Influence', 'Run')).toMatchObject([{ 'outlive:holder': 'a', 'outlive:ended': 'turn_limit' }]);
+    expect(from(operation, 'Influence', 'Run')).toMatchObject([
+      { 'outlive:holder': 'a', 'outlive:ended': 'turn_limit' },
+    ]);
     expect(from(all('Claim')[1], 'Usage', 'Definition')).toMatchObject([
       { 'outlive:definition.model': 'm2' },
       { 'outlive:definition.model': 'm1', by: { 'outlive:reason': 'newer' } },

@@ -3,7 +3,17 @@ import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { accepted, creditAction, eventually, inScene, journals, LARGE, SETTLE, STACK_TRACE, type Api } from '../support/index.js';
+import {
+  accepted,
+  creditAction,
+  eventually,
+  inScene,
+  journals,
+  LARGE,
+  SETTLE,
+  STACK_TRACE,
+  type Api,
+} from '../support/index.js';
 
 const actions = { credit: creditAction('at-most-once') };
 const pausesOf = async (server: Api) => (await server.get('/v1/pauses')).items;
@@ -38,8 +48,14 @@ describe.each(journals)('a copy, on %s', (journal) => {
       // The old views stay, as they would after a real restore.
       Object.assign(config, await freshStorage(), { views });
       expect((await cli('import', 'export.jsonl')).code).toBe(0);
-      expect(await verify('early.json')).toMatchObject({ code: 0, stdout: expect.stringContaining('signature is good') });
-      expect(await verify('late.json')).toMatchObject({ code: 1, stdout: expect.stringContaining('does not begin as') });
+      expect(await verify('early.json')).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining('signature is good'),
+      });
+      expect(await verify('late.json')).toMatchObject({
+        code: 1,
+        stdout: expect.stringContaining('does not begin as'),
+      });
 
       const restored = await serve();
       for (const pause of await pausesOf(restored)) await lift(restored, pause);
@@ -89,7 +105,10 @@ it(
     expect(() => audit(edited)).toThrow();
 
     writeFileSync(join(dir, 'edited.jsonl'), edited);
-    const [refusal, wrong] = await Promise.all([cli('import', 'edited.jsonl'), cli('verify', '--checkpoint', 'edited.jsonl')]);
+    const [refusal, wrong] = await Promise.all([
+      cli('import', 'edited.jsonl'),
+      cli('verify', '--checkpoint', 'edited.jsonl'),
+    ]);
     expect([refusal.code, wrong.code]).toEqual([1, 2]);
     expect(refusal.output + wrong.output).toMatch(/payload hash.*is not a checkpoint/s);
     expect(refusal.output + wrong.output).not.toMatch(STACK_TRACE);

@@ -22,6 +22,7 @@ export const dataSubjectHash = (namespace: string, dataSubject: string): string 
   digest(namespace, 'dataSubject', dataSubject);
 
 const OPERATION = 'operation-';
+const DATA_KEY = 'datakey-';
 
 export const streams = {
   operation: (id: string): string => OPERATION + id,
@@ -29,7 +30,7 @@ export const streams = {
   work: (id: string): string => `work-${digest(id)}`,
   action: (hash: string): string => `action-${hash}`,
   budget: (namespace: string, account: string): string => `budget-${digest(namespace, account)}`,
-  dataKey: (id: string): string => `datakey-${id}`,
+  dataKey: (id: string): string => DATA_KEY + id,
   notifications: (name: string): string => `notifications-${digest(name)}`,
   access: 'access',
   erasures: 'erasures',
@@ -44,7 +45,7 @@ export const STREAM_PREFIXES = [
   'work-',
   'action-',
   'budget-',
-  'datakey-',
+  DATA_KEY,
   'notifications-',
   'access',
   'erasures',
@@ -55,3 +56,6 @@ export const isWorkStream = (stream: string): boolean => stream.startsWith('work
 
 export const operationOfStream = (stream: string): string | null =>
   stream.startsWith(OPERATION) ? stream.slice(OPERATION.length) : null;
+
+export const dataKeyOfStream = (stream: string): string | null =>
+  stream.startsWith(DATA_KEY) ? stream.slice(DATA_KEY.length) : null;

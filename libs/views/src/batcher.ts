@@ -23,6 +23,7 @@ export interface BatcherOptions {
 export class Batcher {
   private latest = new Map<string, Folded>();
   private work: WorkRow[] = [];
+  private erasedKeys: string[] = [];
   private checkpoint: Checkpoint | null = null;
   private after: Position | null;
   private cancelTimer: (() => void) | null = null;
@@ -35,13 +36,14 @@ export class Batcher {
   }
 
   /** Resolves when there is room for more. */
-  async add(folded: Folded[], work: WorkRow[], checkpoint: Checkpoint): Promise<void> {
+  async add(folded: Folded[], work: WorkRow[], erasedKeys: string[], checkpoint: Checkpoint): Promise<void> {
     for (const each of folded) {
       const earlier = this.latest.get(each.operation.id);
       if (earlier?.contextHashes.length) each.contextHashes.push(...earlier.contextHashes);
       this.latest.set(each.operation.id, each);
     }
     this.work.push(...work);
+    this.erasedKeys.push(...erasedKeys);
     this.checkpoint = checkpoint;
     if (this.latest.size + this.work.length >= MAX_OPERATIONS) await this.flush();
     else if (this.options.isAwaited(checkpoint.position)) void this.flush();
@@ -58,17 +60,18 @@ export class Batcher {
   }
 
   private async write(): Promise<void> {
-    const { after, checkpoint, latest, work } = this;
+    const { after, checkpoint, latest, work, erasedKeys } = this;
     this.cancelTimer?.();
     this.cancelTimer = null;
     this.queued = false;
     this.checkpoint = null;
     this.latest = new Map();
     this.work = [];
+    this.erasedKeys = [];
     if (checkpoint === null || this.failed) return;
     try {
       const rows = Array.from(latest.values(), (each) => rowOf(each.operation, each.position, each.contextHashes));
-      if (!(await this.options.views.apply({ after, checkpoint, rows, work }))) throw new ViewsCleared();
+      if (!(await this.options.views.apply({ after, checkpoint, rows, work, erasedKeys }))) throw new ViewsCleared();
       this.after = checkpoint.position;
       this.options.onWritten(checkpoint.position);
     } catch (error) {

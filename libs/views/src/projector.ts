@@ -5,7 +5,7 @@ import { Subject, type Observable } from 'rxjs';
 import { Batcher, ViewsCleared } from './batcher.js';
 import { checkpointAt, isInJournal } from './checkpoints.js';
 import { changeOf, Folder, type Change, type Folded } from './folder.js';
-import { workRowsOf } from './rows.js';
+import { erasedKeysOf, workRowsOf } from './rows.js';
 import type { Checkpoint, ViewStore } from './view-store.js';
 
 const CATCH_UP_WITHIN = 10_000;
@@ -147,7 +147,7 @@ export class Projector {
         const checkpoint = checkpointAt(events, after);
         after = checkpoint.position;
         this.announce(folded, checkpoint);
-        await run.batcher.add(folded, workRowsOf(events), checkpoint);
+        await run.batcher.add(folded, workRowsOf(events), erasedKeysOf(events), checkpoint);
       }
       if (newer) throw new NewerFormat(newer);
     }

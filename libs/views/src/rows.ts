@@ -1,5 +1,6 @@
 import {
   canonical,
+  dataKeyOfStream,
   decode,
   dueAt,
   isPossible,
@@ -43,6 +44,7 @@ export function rowOf(operation: Operation, position: Position, contextHashes: s
     settledAt: next === 'continue' || next === 'stop' ? operation.movedAt : null,
     uncertainSince: effect === 'possible' ? ((attempts.find(isPossible) ?? attempts[0])?.at ?? createdAt) : null,
     contextHashes,
+    dataKey: proposal.dataKey,
     position,
   };
 }
@@ -61,3 +63,6 @@ export function workRowsOf(events: readonly PositionedEvent[]): WorkRow[] {
       };
     });
 }
+
+export const erasedKeysOf = (events: readonly PositionedEvent[]): string[] =>
+  events.filter(({ type }) => type === 'erased').flatMap(({ stream }) => dataKeyOfStream(stream) ?? []);

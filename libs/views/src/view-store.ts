@@ -37,6 +37,8 @@ export interface OperationRow {
   uncertainSince: number | null;
   /** Of the pairs of its contexts, and of its labels. Added to those that it already has. */
   contextHashes: string[];
+  /** Its subject and context hashes go when this key is erased. */
+  dataKey?: string;
   /** Of its event at `revision`. */
   position: Position;
 }
@@ -65,6 +67,7 @@ export interface Batch {
   rows: OperationRow[];
   /** One for each event, in their order. */
   work: WorkRow[];
+  erasedKeys?: string[];
 }
 
 /** All conditions that are given must hold. */

@@ -27,7 +27,13 @@ function target() {
     database,
     run(content: string | Buffer) {
       writeFileSync(file, content);
-      return importJournal({ file, journal: `sqlite:${database}`, keys: noKeys, namespace: 'test', progress: () => quietly });
+      return importJournal({
+        file,
+        journal: `sqlite:${database}`,
+        keys: noKeys,
+        namespace: 'test',
+        progress: () => quietly,
+      });
     },
     async with<T>(work: (journal: Journal) => Promise<T>): Promise<T> {
       const journal = await openJournal(`sqlite:${database}`);
@@ -95,28 +101,31 @@ it('refuses a journal that is not empty', async () => {
 });
 
 // The mark of its beginning, six events, the pause and the mark of its end.
-it.each([1, 4, 7, 8])('cannot be served if it stops after %i writes, and carries on when run again', async (allowed) => {
-  const into = target();
-  const { digest } = (await verify(journalOf(events), null, quietly)).checkpoint;
-  await into.with(async (journal) => {
-    let left = allowed;
-    const dying = Object.assign(Object.create(journal), {
-      async append(writes) {
-        for (const write of writes) {
-          if (left-- === 0) return { outcome: 'refused', cause: 'It went away.' };
-          await journal.append([write]);
-        }
-        return { outcome: 'appended' };
-      },
+it.each([1, 4, 7, 8])(
+  'cannot be served if it stops after %i writes, and carries on when run again',
+  async (allowed) => {
+    const into = target();
+    const { digest } = (await verify(journalOf(events), null, quietly)).checkpoint;
+    await into.with(async (journal) => {
+      let left = allowed;
+      const dying = Object.assign(Object.create(journal), {
+        async append(writes) {
+          for (const write of writes) {
+            if (left-- === 0) return { outcome: 'refused', cause: 'It went away.' };
+            await journal.append([write]);
+          }
+          return { outcome: 'appended' };
+        },
+      });
+      const copy = { source: digest, events: journalOf(events).follow(null, AbortSignal.abort()), reason: 'test' };
+      await expect(fill(dying, { ...copy, beforeEnd: async () => {} })).rejects.toThrow('It went away.');
+      await expect(requireWhole(journal)).rejects.toThrow('has not finished');
     });
-    const copy = { source: digest, events: journalOf(events).follow(null, AbortSignal.abort()), reason: 'test' };
-    await expect(fill(dying, { ...copy, beforeEnd: async () => {} })).rejects.toThrow('It went away.');
-    await expect(requireWhole(journal)).rejects.toThrow('has not finished');
-  });
-  await expect(into.run(await exported(history(['z'])))).rejects.toThrow('a part of another export');
-  await into.run(await exported());
-  await into.with((journal) => expectMarkedCopy(journal, events));
-});
+    await expect(into.run(await exported(history(['z'])))).rejects.toThrow('a part of another export');
+    await into.run(await exported());
+    await into.with((journal) => expectMarkedCopy(journal, events));
+  },
+);
 
 it('backs up to a marked file, replaces nothing, and leaves nothing when it fails', async () => {
   const into = target();

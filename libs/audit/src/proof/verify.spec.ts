@@ -48,7 +48,9 @@ it.each([
 
 it('needs no checkpoint for an event that was removed, swapped, repeated or hashed anew in the middle of a stream', async () => {
   expect(await findings(events.toSpliced(3, 1))).toEqual([expect.stringContaining('revision 1 is missing')]);
-  expect(await findings(events.with(7, events[8]).with(8, events[7]))).toContainEqual(expect.stringContaining('stands after'));
+  expect(await findings(events.with(7, events[8]).with(8, events[7]))).toContainEqual(
+    expect.stringContaining('stands after'),
+  );
   expect(await findings([...events, events[1]])).toEqual([expect.stringContaining('stands after revision 3')]);
   const [forged] = hashedAnew([{ ...events[1], actor: 'user:else' }]);
   expect(await findings(events.with(1, forged))).toEqual([expect.stringContaining('does not chain')]);

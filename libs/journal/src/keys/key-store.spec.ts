@@ -51,7 +51,9 @@ it('creates no file before the first key, and leaves no trace of a destroyed sec
   await theirs.secretOf(keys[0].id);
   const kept = keys.filter((_, index) => index % 50 === 49);
   await ours.destroy(keys.filter((key) => !kept.includes(key)).map(({ id }) => id));
-  const bytes = readdirSync(dir).map((name) => readFileSync(join(dir, name), 'latin1')).join();
+  const bytes = readdirSync(dir)
+    .map((name) => readFileSync(join(dir, name), 'latin1'))
+    .join();
   expect(keys.filter(({ secret }) => bytes.includes(secret))).toEqual(kept);
   expect(statSync(join(dir, 'keys')).mode & 0o077).toBe(0);
 });

@@ -39,6 +39,11 @@ const columnsOfWork = ({ id, status, expiresAt, ended, position }: WorkRow) => (
   position,
 });
 
+function erasableOf(rows: OperationRow[]): string | null {
+  const erasable = rows.filter(({ dataKey }) => dataKey !== undefined);
+  return erasable.length === 0 ? null : JSON.stringify(erasable, ['id', 'dataKey', 'contextHashes']);
+}
+
 /** Steps from one provider to the next in the index, however long each one's backlog is. */
 const DUE_PROVIDERS = `
   WITH RECURSIVE earliest AS (
@@ -70,9 +75,20 @@ export async function openPostgresViews(url: string): Promise<ViewStore> {
       const query = 'SELECT position, event_id AS "eventId", previous FROM outlive_views.checkpoint';
       return (await database.query<Checkpoint>(query))[0] ?? null;
     },
-    async apply({ after, checkpoint: { position, eventId, previous }, rows, work }) {
+    async apply({ after, checkpoint: { position, eventId, previous }, rows, work, erasedKeys = [] }) {
       const sent = [rows.map(columnsOf), work.map(columnsOfWork)].map((each) => JSON.stringify(each));
-      return (await call<{ fits: boolean }>('apply', after, position, eventId, previous, ...sent)).fits;
+      return (
+        await call<{ fits: boolean }>(
+          'apply',
+          after,
+          position,
+          eventId,
+          previous,
+          ...sent,
+          erasableOf(rows),
+          erasedKeys,
+        )
+      ).fits;
     },
     clear: () => call('clear'),
     find: (filter, before, limit) => findRows(database, filter, before, limit),

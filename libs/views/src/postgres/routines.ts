@@ -102,15 +102,32 @@ const WRITE_WORK = `
     ON CONFLICT (ended) DO UPDATE SET runs = run_endings.runs + 1;
   END LOOP;`;
 
+/** It is safe to repeat, so it skips nothing that is already applied. */
+const FORGET_ERASED = `
+  IF sent_erasable IS NOT NULL THEN
+    INSERT INTO outlive_views.erasable
+    SELECT sent."dataKey", (SELECT seq FROM outlive_views.operations WHERE id = sent.id), ('x' || hash)::bit(64)::bigint
+    FROM json_to_recordset(sent_erasable) AS sent(id text, "dataKey" text, "contextHashes" text[]),
+         unnest(sent."contextHashes" || '0'::text) AS hash
+    ON CONFLICT DO NOTHING;
+  END IF;
+  IF cardinality(erased_keys) > 0 THEN
+    FOR step IN DELETE FROM outlive_views.erasable WHERE data_key = ANY (erased_keys) RETURNING seq, hash LOOP
+      DELETE FROM outlive_views.contexts WHERE hash = step.hash AND seq = step.seq;
+      UPDATE outlive_views.operations SET subject_hash = NULL WHERE seq = step.seq AND subject_hash IS NOT NULL;
+    END LOOP;
+  END IF;`;
+
 const APPLY = change(
   `apply(after text, new_position text, new_event_id text, new_previous text, sent_rows json, sent_work json,
-         INOUT fits boolean DEFAULT NULL)`,
+         sent_erasable json, erased_keys text[], INOUT fits boolean DEFAULT NULL)`,
   `${TAKE_TURN}
    reached := coalesce((SELECT position FROM outlive_views.checkpoint), '');
    fits := reached >= coalesce(after, '');
    EXIT work WHEN NOT fits OR reached >= new_position;
    ${WRITE_ROWS}
    ${WRITE_WORK}
+   ${FORGET_ERASED}
    INSERT INTO outlive_views.checkpoint VALUES (true, new_position, new_event_id, new_previous)
    ON CONFLICT (single) DO UPDATE SET (position, event_id, previous) = (new_position, new_event_id, new_previous);`,
   `reached text COLLATE "C";

@@ -8,6 +8,7 @@ import { ROUTINES } from './routines.js';
  * `kinds` has each combination of the columns that take few values. One index on it then serves any filter on those,
  * however rare the combination. `seconds` turns a range of times into a range of `seq`, even if clocks disagreed:
  * `first_seq` is the first operation created in that second or later, and `last_seq` the last created in it or earlier.
+ * `erasable` has each operation under a data key, and each of its context hashes, so that an erasure finds them.
  *
  * Text that callers and providers choose is indexed by its hash: an index entry has a greatest size, and one row over
  * it would stop the views for good.
@@ -84,6 +85,12 @@ const MIGRATIONS = [
      hash bigint NOT NULL,
      seq bigint NOT NULL,
      PRIMARY KEY (hash, seq)
+   );
+   CREATE TABLE outlive_views.erasable (
+     data_key text NOT NULL,
+     seq bigint NOT NULL,
+     hash bigint NOT NULL,
+     PRIMARY KEY (data_key, seq, hash)
    );
    CREATE TABLE outlive_views.seconds (
      second bigint PRIMARY KEY,

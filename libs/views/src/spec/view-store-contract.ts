@@ -66,6 +66,20 @@ export function viewStoreContract(emptyViews: () => string | Promise<string>): v
   });
   afterEach(() => Promise.all([views.close(), other.close()]));
 
+  it("forgets the hashes under an erased key, and no one else's, also when a slower process brings them again", async () => {
+    const [shared, later] = ['00000000000000aa', 'ff000000000000bb'];
+    const held = (n: number, dataKey?: string) => row(n, { subjectHash: 's', contextHashes: [shared], dataKey });
+    const rows = [held(1, 'gone'), held(2, 'kept'), held(3), row(4, { subjectHash: 's', dataKey: 'gone' })];
+    const noted = { ...held(1, 'gone'), contextHashes: [later], position: position(5) };
+    await views.apply(batch(0, 4, rows));
+    await views.apply({ ...batch(4, 6, [noted]), erasedKeys: ['gone'] });
+    await other.apply({ ...batch(4, 7, [{ ...noted, position: position(7) }]), erasedKeys: ['gone'] });
+    expect(await ids({ subjectHash: 's' })).toEqual(['op_3', 'op_2']);
+    expect(await ids({ contextHashes: [shared] })).toEqual(['op_3', 'op_2']);
+    expect(await ids({ contextHashes: [later] })).toEqual([]);
+    expect(await ids()).toHaveLength(4);
+  });
+
   it('skips what another process has applied, and keeps the rest', async () => {
     await other.apply(batch(0, 3, [row(1, { status: 'confirmed', position: position(3) })]));
     expect(await views.apply(batch(0, 2, [row(1)]))).toBe(true);

@@ -6,6 +6,7 @@ import type { Database, Schema } from '@outlive/sqlite';
  * `kinds` has each combination of the columns that take few values. One index on it then serves any filter on those,
  * however rare the combination. `seconds` turns a range of times into a range of `seq`, even if clocks disagreed:
  * `first_seq` is the first operation created in that second or later, and `last_seq` the last created in it or earlier.
+ * `erasable` has each operation under a data key, and each of its context hashes, so that an erasure finds them.
  */
 const TABLES = `
   CREATE TABLE checkpoint (
@@ -80,6 +81,12 @@ const TABLES = `
     seq INTEGER NOT NULL,
     PRIMARY KEY (hash, seq)
   ) STRICT, WITHOUT ROWID;
+  CREATE TABLE erasable (
+    data_key TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (data_key, seq, hash)
+  ) STRICT, WITHOUT ROWID;
   CREATE TABLE seconds (
     second INTEGER PRIMARY KEY,
     first_seq INTEGER NOT NULL,
@@ -96,7 +103,7 @@ export const SCHEMA: Schema = {
   name: 'views file',
   applicationId: 0x4f4c5656, // "OLVV"
   /** Raise it whenever the tables or the meaning of a row change: the views are then rebuilt. */
-  version: 1,
+  version: 2,
   disposable: true,
   migrate(database) {
     for (const table of tableNames(database)) database.exec(`DROP TABLE ${table}`);

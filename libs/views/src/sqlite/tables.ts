@@ -2,6 +2,7 @@ import { openDatabase, transaction, type Database } from '@outlive/sqlite';
 import type { Batch, Checkpoint, Count, Match, RowFilter, Uncertain, WorkFilter } from '../view-store.js';
 import { oldestUncertain, readCounts } from './counts.js';
 import { findRows } from './find-rows.js';
+import { forgetErased } from './forget.js';
 import { SCHEMA, tableNames } from './schema.js';
 import { statementsOf, type Prepare } from './statements.js';
 import { findWork, writeWork } from './work-rows.js';
@@ -30,7 +31,8 @@ export class Tables {
 
   /** The batch comes as JSON, which crosses between threads faster than its objects would. */
   apply(json: string): boolean {
-    const { after, checkpoint, rows, work } = JSON.parse(json) as Batch;
+    const batch = JSON.parse(json) as Batch;
+    const { after, checkpoint, rows, work } = batch;
     return this.writing(() => {
       const reached = this.checkpoint()?.position ?? '';
       if (reached < (after ?? '')) return false;
@@ -43,6 +45,7 @@ export class Tables {
         this.sql,
         work.filter(({ position }) => position > reached),
       );
+      forgetErased(this.sql, batch);
       this.sql('REPLACE INTO checkpoint VALUES (1, ?, ?, ?)').run(
         checkpoint.position,
         checkpoint.eventId,
