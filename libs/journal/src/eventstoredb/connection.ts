@@ -57,7 +57,7 @@ export class Connection {
   }
 
   write<Result>(call: Call<Promise<Result>>): Promise<Result> {
-    return this.repeating([ErrorType.NOT_LEADER], () => this.timed(() => this.begin(call)));
+    return this.repeating([ErrorType.NOT_LEADER], () => this.timed(async () => await this.begin(call)));
   }
 
   /** Hands each result to `visit`, until the end or until it returns true. After a failure it may start again. */
