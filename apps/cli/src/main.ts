@@ -5,11 +5,15 @@ import { addCheck } from './commands/check.js';
 import { addContract } from './commands/contract.js';
 import { addCopies } from './commands/copies.js';
 import { addDemo } from './commands/demo.js';
+import { addMcp } from './commands/mcp.js';
+import { addOps } from './commands/ops.js';
+import { addPause } from './commands/pause.js';
 import { addProof } from './commands/proof.js';
 import { addRebuild } from './commands/rebuild.js';
 import { addServe } from './commands/serve.js';
 import { addSweep } from './commands/sweep.js';
 import { addTypes } from './commands/types.js';
+import { addWork } from './commands/work.js';
 import { EXIT, fail } from './exit.js';
 
 const program = new Command('outlive')
@@ -24,6 +28,10 @@ const program = new Command('outlive')
 addServe(program);
 addDemo(program);
 addCheck(program);
+addOps(program);
+addWork(program);
+addPause(program);
+addMcp(program);
 addTypes(program);
 addContract(program);
 addProof(program);

@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { printable } from './terminal/printable.js';
 
 export const DEFAULT_CONFIG = 'outlive.yaml';
 
@@ -7,4 +8,6 @@ export const configOption = (): Option =>
 
 export const jsonOption = (): Option => new Option('--json', 'print JSON, for programs');
 
-export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
+/** JSON itself leaves some control characters bare. Their escapes mean the same. */
+export const printJson = (value: unknown): void =>
+  console.log(JSON.stringify(value, null, 2).split('\n').map(printable).join('\n'));

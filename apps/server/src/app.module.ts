@@ -9,6 +9,7 @@ import { FeedController } from './feed/feed.controller.js';
 import { HealthController } from './health/health.controller.js';
 import { Gate } from './http/gate.js';
 import { Notifications } from './notifications/notifications.js';
+import { McpController } from './mcp/mcp.controller.js';
 import { OpenApiController } from './openapi/openapi.controller.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PausesController } from './pauses/pauses.controller.js';
@@ -39,6 +40,7 @@ export interface Parts {
     SignInController,
     ProviderWebhooksController,
     DashboardController,
+    McpController,
     HealthController,
     OpenApiController,
   ],

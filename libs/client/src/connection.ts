@@ -28,6 +28,7 @@ const failure = (code: string, message: string, more?: Partial<Failure>): Failur
 
 export interface Call {
   body?: object;
+  headers?: Record<string, string>;
   query?: Record<string, string | number | boolean | undefined>;
   /** The time on the monotonic clock up to which the server may hold its answer back. */
   waitUntil?: number;
@@ -69,7 +70,8 @@ export class Connection {
       const query = queryOf({ ...call.query, wait: wait > 0 ? (wait / 1000).toFixed(3) : undefined });
       const limit = limited(wait + ANSWER_TIME, call.signal);
       try {
-        const response = await this.ask(replica, path + query, { method, body, signal: limit.signal });
+        const init = { method, body, headers: call.headers, signal: limit.signal };
+        const response = await this.ask(replica, path + query, init);
         const answer = await jsonOf(replica, response);
         if (response.ok && answer && ('id' in answer || 'items' in answer)) return answer as Answer;
         throw refusalOf(replica, response, answer);

@@ -40,8 +40,17 @@ async function follow(
   }
 }
 
-export const propose = (connection: Connection, proposal: object, options: WaitOptions = {}): Promise<Outcome> =>
-  follow(connection, (call) => connection.send('POST', '/v1/operations', { ...call, body: proposal }), options);
+export const propose = (
+  connection: Connection,
+  proposal: object,
+  options: WaitOptions = {},
+  headers?: Call['headers'],
+): Promise<Outcome> =>
+  follow(
+    connection,
+    (call) => connection.send('POST', '/v1/operations', { ...call, body: proposal, headers }),
+    options,
+  );
 
 export const waitFor = (connection: Connection, id: string, options: WaitOptions = {}): Promise<Outcome> =>
   follow(connection, (call) => connection.send('GET', `/v1/operations/${segment(id)}`, call), options);

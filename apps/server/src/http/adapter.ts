@@ -33,7 +33,8 @@ export function httpAdapter(gate: Gate): FastifyAdapter {
       if (request.url.startsWith('/v1/providers/') && request.routeOptions.config.signed) return done(null, bytes);
       let body;
       try {
-        body = parseJsonBody(bytes);
+        // A tool's arguments meet the limits in the call that it makes, so that the model is told what to correct.
+        body = parseJsonBody(bytes, request.url !== '/mcp');
       } catch (error) {
         return done(error as Error);
       }

@@ -5,7 +5,7 @@ import { LIMITS } from '../limits.js';
 const BOM = 0xfeff;
 
 /** Reads a request's body; undefined when there is none. `JSON.parse` makes `__proto__` an ordinary member. */
-export function parseJsonBody(bytes: Buffer): Json | undefined {
+export function parseJsonBody(bytes: Buffer, withinLimits = true): Json | undefined {
   if (!isUtf8(bytes)) throw new Refusal('invalid_request', 'The body is not UTF-8. Encode it as UTF-8 JSON.');
   const text = bytes.toString();
   let body: Json;
@@ -15,7 +15,7 @@ export function parseJsonBody(bytes: Buffer): Json | undefined {
     if (text.trim() === '') return undefined;
     throw new Refusal('invalid_request', `The body is not valid JSON: ${(error as Error).message}.`);
   }
-  const fault = findFault(body, 1);
+  const fault = withinLimits && findFault(body, 1);
   if (fault) throw new Refusal('invalid_request', describe(fault));
   return body;
 }

@@ -1,0 +1,118 @@
+import { Option, type Command } from 'commander';
+import type { Printing } from '../remote/format.js';
+import type { Intervening, Listing, Proposing } from '../remote/operations.js';
+import { remotely } from '../remote/remotely.js';
+import { paged, pairs, subcommand, wholeNumber, withExamples } from '../remote/subcommand.js';
+import type { Watching } from '../remote/watch.js';
+
+const operations = () => import('../remote/operations.js');
+
+const waitOption = (seconds: number): Option =>
+  new Option('--wait <seconds>', 'how long to wait for the outcome').argParser(wholeNumber).default(seconds);
+
+export function addOps(program: Command): void {
+  const ops = program.command('ops').description('list, read, propose and decide operations on a running server');
+  withExamples(ops, 'ops list --next await_person', 'ops show ID', 'ops approve ID');
+
+  paged(
+    subcommand(
+      ops,
+      'list',
+      'list operations, newest first',
+      'ops list --next await_person',
+      'ops list --action credit --from 2026-01-05 --json',
+    ),
+  )
+    .option('--status <status>', 'such as proposed, escalated or confirmed')
+    .option('--next <next>', 'wait, await_person, continue or stop')
+    .option('--reason <reason>', 'such as outcome_unknown')
+    .option('--action <name>', 'of this action')
+    .option('--provider <name>', 'on this provider')
+    .option('--key <key>', 'with this key')
+    .option('--subject <subject>', 'on this subject')
+    .option('--work <id>', 'of this work')
+    .option('--proposed-by <principal>', 'from this proposer')
+    .option('--provider-id <id>', "with this provider's id")
+    .option('--context <name=value>', 'with this in their context; may be repeated', pairs)
+    .option('--from <time>', 'created at or after this date or time')
+    .option('--to <time>', 'created at or before this date or time')
+    .action((options: Listing) => remotely(async (to) => (await operations()).listOperations(to, options)));
+
+  subcommand(ops, 'show <id>', "tell an operation's story, and what you can do about it", 'ops show ID').action(
+    (id: string, options: Printing) => remotely(async (to) => (await operations()).showOperation(to, id, options)),
+  );
+
+  subcommand(
+    ops,
+    'propose <action>',
+    'propose an operation and wait; exits with 1 unless it is confirmed',
+    `ops propose credit --key ticket-4711 --params '{"account":"a1","amount":2500}'`,
+  )
+    .option('--key <key>', 'names the business fact; required unless the action derives it')
+    .requiredOption('--params <json>', 'JSON, or @FILE, or - for standard input')
+    .option('--after <id>', 'the earlier operation on the same subject, when a further effect is wanted')
+    .option('--supersedes <id>', 'an operation without effect that this one replaces')
+    .option('--reason <text>', 'why it supersedes')
+    .option('--compensates <id>', 'a confirmed operation that this one undoes')
+    .option('--context <name=value>', 'for correlation; may be repeated', pairs)
+    .addOption(waitOption(30))
+    .action((action: string, options: Proposing) =>
+      remotely(async (to) => (await operations()).proposeOperation(to, action, options)),
+    );
+
+  addInterventions(ops);
+
+  subcommand(
+    ops,
+    'watch [id]',
+    'print every change as it happens, or follow one operation until it ends',
+    'ops watch --action credit',
+    'ops watch ID',
+  )
+    .option('--action <name>', 'only this action')
+    .option('--work <id>', 'only this work')
+    .action((id: string | undefined, options: Watching) =>
+      remotely(async (to) => {
+        const { watchAll, watchOne } = await import('../remote/watch.js');
+        await (id === undefined ? watchAll(to, options) : watchOne(to, id, options));
+      }),
+    );
+}
+
+function addInterventions(ops: Command): void {
+  const intervention = (name: string, description: string, example: string): Command =>
+    subcommand(ops, `${name} <id>`, description, `ops ${name} ID ${example}`)
+      .addOption(waitOption(0))
+      .action((id: string, options: Intervening) =>
+        remotely(async (to) => (await operations()).intervene(to, name, id, options)),
+      );
+  const justified = (name: string, description: string, example: string): Command =>
+    intervention(name, description, example).requiredOption('--reason <text>', 'why, for the record');
+
+  // Revision 0 is the proposal, so the default approves nothing that was blocked or revoked since.
+  intervention('approve', 'let it be sent', '--wait 30')
+    .option(
+      '--revision <number>',
+      'the one that `show` gave; needed once it has been blocked or revoked',
+      wholeNumber,
+      0,
+    )
+    .option('--reason <text>', 'why, for the record');
+  justified('deny', 'end it without effect', "--reason 'Not owed'");
+  justified('revoke', 'begin no new attempt until a person approves', "--reason 'Approved in error'");
+  justified('cancel', 'end it, while it has had no effect', "--reason 'No longer needed'");
+  justified(
+    'resolve',
+    'settle an escalated one with what you found at the provider',
+    "--revision 5 --finding committed --provider-id cr_1 --reason 'In the ledger'",
+  )
+    .addOption(
+      new Option('--finding <finding>', '`absent` permits a resend')
+        .choices(['committed', 'absent', 'failed'])
+        .makeOptionMandatory(),
+    )
+    .requiredOption('--revision <number>', 'the one that `show` gave', wholeNumber)
+    .option('--provider-id <id>', "the provider's id of the effect");
+  justified('retry', 'start the clocks of a blocked or escalated one again', "--reason 'The provider is back'");
+  intervention('reconcile', 'look it up at the provider now', '--wait 10');
+}

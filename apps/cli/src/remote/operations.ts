@@ -1,0 +1,110 @@
+import { readFile } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
+import { Failure, OutliveError, propose, segment, type Connection } from '@outlive/client';
+import type { OperationView } from '@outlive/domain';
+import type { EventView, Permission } from '@outlive/engine';
+import type { Page } from '@outlive/views';
+import { EXIT } from '../exit.js';
+import { printJson } from '../options.js';
+import { printable } from '../terminal/printable.js';
+import { facts } from '../terminal/table.js';
+import { change } from './change.js';
+import { heading, jsonOrNothing, operationsTable, printPage, printStanding, type Printing } from './format.js';
+import { timeline } from './story.js';
+
+export const operationPath = (id: string): string => `/v1/operations/${segment(id)}`;
+
+export interface Listing extends Printing {
+  context?: Record<string, string>;
+}
+
+export async function listOperations(connection: Connection, { json, context = {}, ...filters }: Listing) {
+  const dotted = Object.entries(context).map(([name, value]) => [`context.${name}`, value] as const);
+  const query = { ...filters, ...Object.fromEntries(dotted) };
+  printPage(await connection.send<Page<OperationView>>('GET', '/v1/operations', { query }), { json }, operationsTable);
+}
+
+function commandsFor({ id, revision }: OperationView, permissions: Permission[]): string[] {
+  const options: Record<string, string> = {
+    approve: ` --revision ${revision}`,
+    resolve: ` --revision ${revision} --finding committed|absent|failed --reason TEXT`,
+    reconcile: '',
+  };
+  return permissions
+    .filter(({ allowed, command }) => allowed && command !== 'note')
+    .map(({ command }) => printable(`outlive ops ${command} ${id}${options[command] ?? ' --reason TEXT'}`));
+}
+
+export async function showOperation(connection: Connection, id: string, { json }: Printing): Promise<void> {
+  const path = operationPath(id);
+  // Read first, so that the revision which is offered never covers an event that is not shown.
+  const operation = await connection.send<OperationView>('GET', path);
+  const { items: events } = await connection.send<Page<EventView>>('GET', `${path}/events`);
+  if (json) return printJson({ ...operation, events });
+  const { items: permissions } = await connection.send<Page<Permission>>('GET', `${path}/permissions`);
+
+  const { action, provider, guarantee, request, outcome } = operation;
+  printStanding(operation, {});
+  const named = facts({
+    Action: `${action}, on ${provider} (${guarantee})`,
+    Key: operation.key,
+    Params: operation.params ? JSON.stringify(operation.params) : '(erased)',
+    Subject: operation.subject,
+    Work: operation.work,
+    Request: request && [request.method, request.url, request.body].filter(Boolean).join(' '),
+    State: jsonOrNothing(operation.state),
+    Effect: operation.effect,
+    "Provider's id": outcome?.providerId,
+    After: operation.after,
+    Supersedes: operation.supersedes,
+    Compensates: operation.compensates,
+    Revision: String(operation.revision),
+  });
+  console.log(`\n${named}\n${heading('Timeline')}\n${timeline(events)}`);
+  const commands = commandsFor(operation, permissions);
+  if (commands.length > 0) console.log(`${heading('You can')}\n${commands.join('\n')}`);
+}
+
+async function paramsFrom(given: string): Promise<unknown> {
+  const source =
+    given === '-' ? await text(process.stdin) : given.startsWith('@') ? await readFile(given.slice(1), 'utf8') : given;
+  try {
+    return JSON.parse(source.replace(/^\uFEFF/, ''));
+  } catch (error) {
+    throw new OutliveError('invalid_request', `--params is not valid JSON: ${(error as Error).message}.`);
+  }
+}
+
+export interface Proposing extends Printing {
+  params: string;
+  wait: number;
+}
+
+export async function proposeOperation(connection: Connection, action: string, options: Proposing): Promise<void> {
+  const { json, params, wait, ...fields } = options;
+  const proposal = { action, params: await paramsFrom(params), ...fields };
+  const outcome = await propose(connection, proposal, { waitSeconds: wait });
+  if (outcome.kind === 'conflict' || !outcome.operation) {
+    throw new OutliveError('code' in outcome ? outcome.code : 'no_answer', outcome.advice);
+  }
+  printStanding(outcome.operation, { json });
+  if (outcome.kind !== 'confirmed') process.exitCode = EXIT.foundSomething;
+}
+
+export interface Intervening extends Printing {
+  wait: number;
+}
+
+export async function intervene(connection: Connection, name: string, id: string, options: Intervening): Promise<void> {
+  const { json, wait, ...body } = options;
+  const show = `outlive ops show ${id}`;
+  const call = { body, waitUntil: performance.now() + wait * 1000 };
+  try {
+    printStanding(await change(connection, `${operationPath(id)}/${name}`, call, show), { json });
+  } catch (error) {
+    if (error instanceof Failure && error.code === 'stale_revision') {
+      error.message += ` \`${show}\` shows what happened, and the --revision to give.`;
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,48 @@
+import { segment, type Connection } from '@outlive/client';
+import type { Handoff, Page, WorkSummary } from '@outlive/views';
+import { printJson } from '../options.js';
+import { facts, table } from '../terminal/table.js';
+import { heading, jsonOrNothing, moment, operationsTable, printPage, type Printing } from './format.js';
+
+export async function listWork(connection: Connection, { json, ...query }: Printing): Promise<void> {
+  printPage(await connection.send<Page<WorkSummary>>('GET', '/v1/work', { query }), { json }, (items) =>
+    table(
+      ['ID', 'STATUS', 'HOLDER', 'CREATED', 'OBJECTIVE'],
+      items.map(({ id, status, holder, createdAt, objective }) => [id, status, holder, moment(createdAt), objective]),
+    ),
+  );
+}
+
+function section<Item>(title: string, items: Item[], render: (items: Item[]) => string): void {
+  if (items.length > 0) console.log(`${heading(title)}\n${render(items)}`);
+}
+
+export async function showWork(connection: Connection, id: string, { json }: Printing): Promise<void> {
+  const handoff = await connection.send<Handoff>('GET', `/v1/work/${segment(id)}`);
+  if (json) return printJson(handoff);
+  const { holder, lease, expiresAt } = handoff;
+  console.log(
+    facts({
+      Work: handoff.id,
+      Objective: handoff.objective,
+      Status: handoff.status,
+      Holder: holder && expiresAt ? `${holder}, with lease ${lease} until ${moment(expiresAt)}` : 'nobody',
+      Definition: jsonOrNothing(handoff.definition),
+    }),
+  );
+  section('Outstanding', handoff.outstanding, (items) =>
+    table(
+      ['ACTION', 'KEY', 'DESCRIPTION'],
+      items.map(({ action, key, description = null }) => [action, key, description]),
+    ),
+  );
+  section('Uncertain', handoff.uncertain, operationsTable);
+  section('Waiting', handoff.waiting, operationsTable);
+  section('Settled', handoff.settled, operationsTable);
+  section('Earlier runs', handoff.runs, (runs) =>
+    table(
+      ['LEASE', 'HOLDER', 'CLAIMED', 'ENDED', 'WHY'],
+      runs.map((run) => [String(run.lease), run.holder, moment(run.claimedAt), moment(run.endedAt), run.ended]),
+    ),
+  );
+}

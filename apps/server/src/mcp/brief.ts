@@ -1,0 +1,17 @@
+import type { Handoff, Operation } from '@outlive/client';
+
+/** For lists, which would otherwise fill a model's context. */
+export function briefOperation(operation: Operation): object {
+  const { id, action, key, params, subject, work, status, effect, next, reason, detail, outcome, createdAt } =
+    operation;
+  const providerId = outcome?.providerId ?? null;
+  return { id, action, key, params, subject, work, status, effect, next, reason, detail, providerId, createdAt };
+}
+
+export const briefHandoff = (handoff: Handoff): object => ({
+  advice: 'Do what is outstanding. Wait for what is uncertain or waiting, and do not propose it anew.',
+  ...handoff,
+  uncertain: handoff.uncertain.map(briefOperation),
+  waiting: handoff.waiting.map(briefOperation),
+  settled: handoff.settled.map(briefOperation),
+});

@@ -1,0 +1,80 @@
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  ListToolsRequestSchema,
+  McpError,
+  type CallToolResult,
+  type Tool,
+} from '@modelcontextprotocol/sdk/types.js';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import { actionsOf, argumentsOf, OutliveError, refusalAdvice, type Connection } from '@outlive/client';
+import type { Principal } from '@outlive/domain';
+import { VERSION } from '../version.js';
+import { actionTools } from './action-tools.js';
+import { READ_TOOLS } from './read-tools.js';
+import { result, type McpTool } from './tool.js';
+import { WORK_TOOLS } from './work-tools.js';
+
+const INSTRUCTIONS =
+  'Each action tool proposes a real effect, which Outlive records, has authorized, sends and confirms. Follow the `advice` in every result. ' +
+  'Repeating a call unchanged is always safe. Never change a key or params to get past a conflict or an unknown outcome. Only people can approve or resolve.';
+
+const FIXED_TOOLS = [...READ_TOOLS, ...WORK_TOOLS];
+const RESERVED = FIXED_TOOLS.map(({ name }) => name);
+const WORK_CONFLICTS = new Set([
+  'params_conflict',
+  'effect_possible',
+  'work_held',
+  'lease_lost',
+  'definition_mismatch',
+]);
+const TRACEPARENT = /^[\da-f-]{55}$/;
+
+// Left to itself, each server would build one, and there is a server for each request.
+const jsonSchemaValidator = new AjvJsonSchemaValidator();
+
+const toolsForActions = async (connection: Connection): Promise<McpTool[]> =>
+  actionTools(await actionsOf(connection), RESERVED);
+
+async function toolsFor(connection: Connection): Promise<McpTool[]> {
+  const { roles } = await connection.send<Principal>('GET', '/v1/me');
+  return roles.includes('agent') ? [...(await toolsForActions(connection)), ...FIXED_TOOLS] : READ_TOOLS;
+}
+
+async function toolNamed(wanted: string, connection: Connection): Promise<McpTool> {
+  const isIt = ({ name }: McpTool): boolean => name === wanted;
+  const tool = FIXED_TOOLS.find(isIt) ?? (await toolsForActions(connection)).find(isIt);
+  if (tool) return tool;
+  throw new McpError(ErrorCode.InvalidParams, `There is no tool ${JSON.stringify(wanted)} for this key.`);
+}
+
+function refusal(error: OutliveError): CallToolResult {
+  const kind = WORK_CONFLICTS.has(error.code) ? 'conflict' : 'refused';
+  return result({ kind, code: error.code, advice: refusalAdvice(error) }, kind === 'refused');
+}
+
+/** The tools, for either transport. Nothing is kept between calls. */
+export function mcpServer(connection: Connection): Server {
+  const server = new Server(
+    { name: 'outlive', version: VERSION },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS, jsonSchemaValidator },
+  );
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({
+    tools: (await toolsFor(connection)).map(({ run: _, ...tool }) => tool as Tool),
+  }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    const trace = params._meta?.traceparent;
+    const traceparent = typeof trace === 'string' && TRACEPARENT.test(trace) ? trace : undefined;
+    // Models often fill an argument that they do not need with null.
+    const given = Object.fromEntries(Object.entries(params.arguments ?? {}).filter(([, value]) => value !== null));
+    try {
+      const tool = await toolNamed(params.name, connection);
+      return await tool.run(argumentsOf(given, tool.inputSchema), { connection, signal, traceparent });
+    } catch (error) {
+      if (error instanceof OutliveError) return refusal(error);
+      throw error;
+    }
+  });
+  return server;
+}

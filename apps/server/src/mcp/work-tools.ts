@@ -1,0 +1,61 @@
+import { openWork, segment, type Handoff, type JsonObject } from '@outlive/client';
+import { fieldsOf } from '../validation/field.js';
+import * as is from '../validation/rules.js';
+import { Lease, NewWork, Release, Renewal, WorkClaim } from '../work/work.dtos.js';
+import { briefHandoff } from './brief.js';
+import { argument, argumentsSchema, result, type McpTool } from './tool.js';
+
+/** The fields of the route's own body, and the work's id. */
+function schemaOf(body: new () => object): McpTool['inputSchema'] {
+  const fields = Array.from(fieldsOf(body) ?? []);
+  const those = (required: boolean): JsonObject =>
+    Object.fromEntries(
+      fields
+        .filter(([, field]) => field.required === required)
+        .map(([name, { rule, description }]) => [name, argument(rule, description)]),
+    );
+  return argumentsSchema(
+    { work: argument(is.name, "The work's id, such as a ticket's."), ...those(true) },
+    those(false),
+  );
+}
+
+const hints = { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false };
+const pathOf = (work: unknown): string => `/v1/work/${segment(work as string)}`;
+
+const open: McpTool = {
+  name: 'open_work',
+  description: 'Record an objective, so that another agent can take over if you stop. Then claim it.',
+  inputSchema: schemaOf(NewWork),
+  annotations: hints,
+  async run({ work, ...charter }, { connection, signal }) {
+    await openWork(connection, pathOf(work), charter);
+    return result(briefHandoff(await connection.send<Handoff>('GET', pathOf(work), { signal })));
+  },
+};
+
+const step = (
+  verb: string,
+  body: new () => object,
+  description: string,
+  annotations?: Partial<McpTool['annotations']>,
+): McpTool => ({
+  name: `${verb}_work`,
+  description,
+  inputSchema: schemaOf(body),
+  annotations: { ...hints, ...annotations },
+  run: async ({ work, ...fields }, { connection, signal }) =>
+    result(briefHandoff(await connection.send<Handoff>('POST', `${pathOf(work)}/${verb}`, { body: fields, signal }))),
+});
+
+export const WORK_TOOLS = [
+  open,
+  step('claim', WorkClaim, 'Take the work, and read what earlier agents did. Pass `work` and `lease` to each action.', {
+    idempotentHint: false,
+  }),
+  step('renew', Renewal, 'Extend your lease before it expires.', { idempotentHint: false }),
+  step('release', Release, 'End your run, and leave the work open.'),
+  step('close', Lease, 'End the work for good. It is refused while one of its operations is open.', {
+    destructiveHint: true,
+  }),
+];

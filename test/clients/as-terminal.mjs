@@ -1,0 +1,2 @@
+// A preload: the command takes its output for a terminal.
+process.stdout.isTTY = true;
