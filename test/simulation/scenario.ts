@@ -3,7 +3,7 @@ import { CONTRACTS, RELEASES, type Release, type Setup } from './configuration.j
 
 /** By where they strike, each with its highest rate per opportunity. */
 const FAULTS = {
-  processes: { crash: 0.03, freeze: 0.03, 'freeze before an answer is read': 0.35 },
+  processes: { crash: 0.03, freeze: 0.03, 'freeze before an answer is read': 0.35, 'due work claimed twice': 0.8 },
   journal: {
     'journal outage': 0.02,
     'slow journal': 0.15,

@@ -40,7 +40,9 @@ export class VirtualViews {
       claim: (_, now, limit, hideUntil) => {
         const due = [...this.rows.values()].filter((row) => row.dueAt !== null && row.dueAt <= now);
         const claimed = due.sort((a, b) => a.dueAt - b.dueAt).slice(0, limit);
-        return this.setDue(claimed, hideUntil).then(() => claimed.map(({ operation }) => operation.id));
+        // Claims are only hints: without one, replicas race for the same step.
+        const hidden = this.world.suffers('due work claimed twice') ? [] : claimed;
+        return this.setDue(hidden, hideUntil).then(() => claimed.map(({ operation }) => operation.id));
       },
       defer: (id, revision, until) => {
         const row = this.rows.get(id);
