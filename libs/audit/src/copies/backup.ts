@@ -38,7 +38,7 @@ async function copyInto(file: string, journal: Journal, keys: KeyStore, progress
         progress(more);
       }),
       // After the events, so that no event's key is too new to be among them.
-      beforeEnd: async () => void (await addAll(copiedKeys, inUse(copy, allKeys(keys)))),
+      beforeEnd: () => addAll(copiedKeys, inUse(copy, allKeys(keys))),
       reason: `Restored from a backup made at ${new Date().toISOString()}.`,
     });
   } finally {

@@ -66,7 +66,7 @@ export interface Copy {
   /** In the source's order, which every checkpoint depends on. */
   events: AsyncIterable<StoredEvent[]>;
   /** Runs once all events are in, while the journal still cannot be served. */
-  beforeEnd(): Promise<void>;
+  beforeEnd: () => Promise<unknown>;
   /** Of the pause that marks the copy. */
   reason: string;
 }

@@ -15,7 +15,7 @@ import { importJournal } from './import.js';
 const root = mkdtempSync(join(tmpdir(), 'outlive-import-'));
 afterAll(() => rmSync(root, { recursive: true }));
 
-const events = history([...'abacb']);
+const events = history('abacb'.split(''));
 const exported = (list = events) => text(exportJournal(journalOf(list), quietly) as any);
 const noKeys = openKeys(`sqlite:${join(root, 'none.keys')}`);
 
@@ -25,10 +25,11 @@ function target() {
   return {
     dir,
     database,
-    run(content: string | Buffer) {
+    run(content: string | Buffer, keyFile?: string) {
       writeFileSync(file, content);
       return importJournal({
         file,
+        keyFile,
         journal: `sqlite:${database}`,
         keys: noKeys,
         namespace: 'test',
@@ -90,6 +91,17 @@ it.each([
   const error = await into.run(change(await exported())).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(kind);
   expect(error.message).toMatch(cause);
+  expect(existsSync(into.database)).toBe(false);
+});
+
+it.each([
+  ['{"outlive":"keys","format":1}\n', /cut short/],
+  ['{"outlive":"keys","format":1}\n{"id":"x"}\n', /damaged at line 2/],
+  ['{"outlive":"export","format":1}\n', /not a file of keys/],
+])('refuses the keys %j, and creates nothing', async (content, cause) => {
+  const into = target();
+  writeFileSync(join(into.dir, 'keys'), content);
+  await expect(into.run(await exported(), join(into.dir, 'keys'))).rejects.toThrow(cause);
   expect(existsSync(into.database)).toBe(false);
 });
 

@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { SetupError, type StoredEvent } from '@outlive/domain';
 import { openJournal, type KeyStore } from '@outlive/journal';
 import type { Progress } from '../scan.js';
@@ -40,7 +42,7 @@ export async function importJournal(parts: ImportParts): Promise<Imported> {
       else if (type === 'erased' && revision > 0) neededKeys -= 1;
     }
   }
-  if (keyFile !== undefined) for await (const _ of readKeys(keyFile));
+  if (keyFile !== undefined) await finished(Readable.from(readKeys(keyFile)).resume());
   const { events, digest } = reader.end;
 
   const journal = await openJournal(parts.journal);

@@ -7,7 +7,7 @@ import { flawOfSignature, parseCheckpoint, parseSigningKey, signed } from './che
 import { Tips } from './tips.js';
 import { verify } from './verify.js';
 
-const events = history([...'abacbcaab']);
+const events = history('abacbcaab'.split(''));
 const checkpointOf = async (list: StoredEvent[]) => (await verify(journalOf(list), null, quietly)).checkpoint;
 const findings = async (list: StoredEvent[], earlier = null as StoredEvent[] | null) =>
   (await verify(journalOf(list), earlier && (await checkpointOf(earlier)), quietly)).findings;
