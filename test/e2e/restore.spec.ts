@@ -94,7 +94,7 @@ it(
 it(
   "is checked by the documented verifier, and an edit by the command's exit status",
   inScene({ actions }, async ({ server, billing, cli, dir }) => {
-    await server.create(billing.open(), { amount: 4321, context: { note: 'Zoë "1e21"', ratio: 1e21 }, ...SETTLE });
+    await server.create(billing.open(), { amount: 4321, context: { note: 'Zoë "1e-7"', ratio: 1e-7 }, ...SETTLE });
     const [{ stdout }, checkpoint] = await Promise.all([cli('export'), cli('checkpoint')]);
     const script = /```js\n(.*?)```/s.exec(readFileSync(join(__dirname, '../../docs/audit.md'), 'utf8'))![1];
     const audit = (input: string) =>
