@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import {
   creditAction,
@@ -70,6 +72,29 @@ test(
         ...{ status: 'escalated', effect: 'possible', next: 'await_person', reason: 'outcome_unknown' },
       },
     });
+  }),
+);
+
+test(
+  'a journal that is moved goes on where its notifications stood',
+  onStage({}, async (stage) => {
+    const receiver = await subscribe(stage, 'all');
+    const server = await stage.serve();
+    const delivered = await server.create(stage.billing.open(), SETTLE);
+    await hears(receiver, delivered);
+    receiver.status = 503;
+    const owed = await server.create(stage.billing.open(), SETTLE);
+    await eventually('a refusal', () => receiver.received.length > 1);
+    await server.kill('SIGTERM');
+
+    const file = join(stage.dir, 'journal.jsonl');
+    writeFileSync(file, (await stage.cli('export')).stdout);
+    Object.assign(stage.config, await stage.freshStorage('eventstoredb'));
+    expect(await stage.cli('import', file)).toMatchObject({ code: 0 });
+    receiver.status = 200;
+    await stage.serve();
+    await hears(receiver, owed);
+    expect(told(receiver, delivered)).toHaveLength(1);
   }),
 );
 

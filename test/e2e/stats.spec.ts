@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import {
   accepted,
   creditAction,
@@ -9,6 +11,7 @@ import {
   principal,
   refused,
   SETTLE,
+  startReceiver,
 } from '../support/index.js';
 
 const actions = { bonus: creditAction('at-most-once') };
@@ -87,4 +90,20 @@ test(
     await server.reaches(operation, 'confirmed');
     expect(await health()).toMatchObject({ reachable: true, downSince: null });
   }),
+);
+
+test(
+  'the example alerts ask only for metrics that there are',
+  inScene(
+    {
+      async edit(config, { defer }) {
+        config.notifications = { oncall: { url: (await startReceiver(defer)).url, secret: 'A'.repeat(32) } };
+      },
+    },
+    async ({ server }) => {
+      const asked = readFileSync(join(__dirname, '../../deploy/alerts.yaml'), 'utf8').match(/\boutlive_\w+/g)!;
+      const { text } = await server.call('GET', '/metrics');
+      expect(text.match(/^outlive_\w+/gm)).toEqual(expect.arrayContaining(asked));
+    },
+  ),
 );

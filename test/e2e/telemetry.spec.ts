@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import {
   creditAction,
   does,
@@ -131,5 +132,17 @@ test(
     const { code, output } = await server.kill('SIGTERM');
     expect(code).toBe(0);
     expect(output).toMatch(/"collector":"dead".*telemetry is being lost/);
+  }),
+);
+
+test(
+  'without a collector, none of OpenTelemetry is loaded',
+  onStage({}, async ({ config, serve, billing }) => {
+    config.telemetry = { links: { Traces: 'https://traces.example/{{ traceId }}' } };
+    const server = await serve({ preload: join(__dirname, 'loaded.mjs') });
+    await server.create(billing.open(), SETTLE);
+    const { stderr } = await server.kill('SIGTERM');
+    expect(stderr).toContain('fastify');
+    expect(stderr).not.toContain('@opentelemetry');
   }),
 );
