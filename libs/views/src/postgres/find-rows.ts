@@ -62,7 +62,11 @@ export function findRows(database: Database, filter: RowFilter, past: number | n
   const narrow = values.tests({ key, provider_id: providerId, subject_hash: subjectHash, work }, equalByHash);
   for (const hash of filter.contextHashes ?? []) {
     const number = BigInt.asIntN(64, BigInt(`0x${hash}`)).toString();
-    narrow.push(`seq IN (SELECT seq FROM outlive_views.contexts WHERE hash = ${values.add(number)})`);
+    const among = `FROM outlive_views.contexts WHERE hash = ${values.add(number)}`;
+    // The planner takes a common hash to be spread evenly, but an old version's operations all lie together.
+    narrow.push(
+      `seq IN (SELECT seq ${among}) AND seq BETWEEN (SELECT min(seq) ${among}) AND (SELECT max(seq) ${among})`,
+    );
   }
   // Only the index of kinds has this order, so a rare kind is never looked for among all the operations.
   const text =
