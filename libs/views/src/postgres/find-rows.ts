@@ -60,14 +60,19 @@ export function findRows(database: Database, filter: RowFilter, past: number | n
   if (filter.isOpen) kind.push(IS_OPEN);
   if (actions) kind.push(`action = ANY (${values.add(actions.map(toText))})`);
   const narrow = values.tests({ key, provider_id: providerId, subject_hash: subjectHash, work }, equalByHash);
-  for (const hash of filter.contextHashes ?? []) {
+  const labelled = (filter.contextHashes ?? []).map((hash) => {
     const number = BigInt.asIntN(64, BigInt(`0x${hash}`)).toString();
-    const among = `FROM outlive_views.contexts WHERE hash = ${values.add(number)}`;
-    // The planner takes a common hash to be spread evenly, but an old version's operations all lie together.
-    narrow.push(
-      `seq IN (SELECT seq ${among}) AND seq BETWEEN (SELECT min(seq) ${among}) AND (SELECT max(seq) ${among})`,
-    );
+    return `SELECT seq FROM outlive_views.contexts WHERE hash = ${values.add(number)}`;
+  });
+  // The planner takes a common hash to be spread evenly, but an old version's operations all lie together.
+  if (labelled.length === 1 && narrow.length === 0 && (status ?? next ?? reason ?? filter.isOpen) === undefined) {
+    const places = all(range.filter((test) => test.startsWith('seq')));
+    const led = `SELECT id, found.seq FROM (${labelled[0]} AND ${places}) AS found, LATERAL (
+      SELECT id FROM outlive_views.operations WHERE ${all(['seq = found.seq', ...kind, ...range])} LIMIT 1) AS checked
+      ORDER BY ${page}`;
+    return matches(database, led, values);
   }
+  narrow.push(...labelled.map((among) => `seq IN (${among})`));
   // Only the index of kinds has this order, so a rare kind is never looked for among all the operations.
   const text =
     narrow.length === 0 && kind.length > 0
