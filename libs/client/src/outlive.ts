@@ -27,7 +27,7 @@ export class Outlive<Actions extends AnyActions = AnyActions> {
 
   /** One tool for each action that the key may use. */
   tools(options: ToolOptions = {}): Promise<Tool[]> {
-    return toolsOf(this.#connection, options);
+    return toolsOf(this.#connection, options, (proposal, wait) => propose(this.#connection, proposal, wait));
   }
 
   /** Opens and claims the work, keeps the lease while `run` runs, and releases it. It throws what `run` throws. */

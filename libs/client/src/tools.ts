@@ -1,6 +1,6 @@
 import type { Connection } from './connection.js';
 import { OutliveError } from './error.js';
-import { propose, type WaitOptions } from './operations.js';
+import type { WaitOptions } from './operations.js';
 import { outcomeOfFailure, type Outcome } from './outcome.js';
 import type { Action, Context, Json, JsonObject, Operation } from './types.js';
 
@@ -9,7 +9,7 @@ export interface Tool {
   name: string;
   description: string;
   /** JSON Schema: `params`, and `key` unless something other than the model chooses it. */
-  parameters: { type: 'object'; properties: JsonObject; required: string[]; additionalProperties: false };
+  parameters: { type: 'object'; properties: Record<string, object>; required: string[]; additionalProperties: false };
   /** Takes the model's arguments, parsed or as JSON text. Whatever they are, the answer is data. */
   call(this: void, input: unknown, context?: Partial<Context>): Promise<ToolResult>;
 }
@@ -58,7 +58,7 @@ export function parametersOf({ params: { $schema: _, ...schema } }: Action, asks
   };
   return {
     type: 'object',
-    properties: { ...(asksForKey && { key }), params: nested(schema) },
+    properties: { ...(asksForKey && { key }), params: nested(schema) as JsonObject },
     required: asksForKey ? ['key', 'params'] : ['params'],
     additionalProperties: false,
   };
@@ -94,8 +94,11 @@ function resultOf({ kind, advice, operation }: Outcome): ToolResult {
   return { kind, advice, operation: { id, action, key, params, status, effect, next }, untrusted };
 }
 
-/** `fixed` goes into every proposal. */
-export async function toolsOf(connection: Connection, options: ToolOptions, fixed?: object): Promise<Tool[]> {
+export async function toolsOf(
+  connection: Connection,
+  options: ToolOptions,
+  propose: (proposal: object, options: WaitOptions) => Promise<Outcome>,
+): Promise<Tool[]> {
   const { only, key: keyOf, waitSeconds, until } = options;
   const actions = await actionsOf(connection);
   const missing = only?.find((wanted) => !actions.some(({ name }) => name === wanted));
@@ -111,8 +114,8 @@ export async function toolsOf(connection: Connection, options: ToolOptions, fixe
         try {
           const { params, key } = argumentsOf(parsed(input), parameters);
           const chosen = action.key === null && isObject(params) ? keyOf?.(name, params) : undefined;
-          const proposal = { action: name, key: chosen ?? key, params, context, ...fixed };
-          return resultOf(await propose(connection, proposal, { waitSeconds, until }));
+          const proposal = { action: name, key: chosen ?? key, params, context };
+          return resultOf(await propose(proposal, { waitSeconds, until }));
         } catch (error) {
           if (error instanceof OutliveError) return resultOf(outcomeOfFailure(error));
           throw error;

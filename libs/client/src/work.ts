@@ -98,18 +98,19 @@ export async function withWork<Actions extends AnyActions, Value>(
   const { lease } = handoff;
   const keeper = keep(connection, { path, number: lease, ttl, askedAt });
   const { signal } = keeper;
-  const fixed = { work: id, lease };
   const chosen: { reason?: ReleaseReason; closed?: true } = {};
+
+  async function proposeUnderLease(proposal: object, wait?: WaitOptions): Promise<Outcome> {
+    const outcome = await propose(connection, { ...proposal, work: id, lease }, wait);
+    if (outcome.kind === 'refused' && outcome.code === 'lease_lost') keeper.lose(outcome.advice);
+    return outcome;
+  }
 
   const work: Work<Actions> = {
     handoff,
     signal,
-    async propose(proposal, wait) {
-      const outcome = await propose(connection, { ...proposal, ...fixed }, wait);
-      if (outcome.kind === 'refused' && outcome.code === 'lease_lost') keeper.lose(outcome.advice);
-      return outcome;
-    },
-    tools: (tools = {}) => toolsOf(connection, tools, fixed),
+    propose: proposeUnderLease,
+    tools: (tools = {}) => toolsOf(connection, tools, proposeUnderLease),
     releaseAs: (reason) => void (chosen.reason = reason),
     async close() {
       try {

@@ -23,7 +23,10 @@ export const argument = ({ schema }: Pick<Rule, 'schema'>, description: string):
   description,
 });
 
-export const argumentsSchema = (required: JsonObject, optional: JsonObject = {}): Tool['parameters'] => ({
+export const argumentsSchema = (
+  required: Record<string, object>,
+  optional: Record<string, object> = {},
+): Tool['parameters'] => ({
   type: 'object',
   properties: { ...required, ...optional },
   required: Object.keys(required),

@@ -1,4 +1,4 @@
-import { openWork, segment, type Handoff, type JsonObject } from '@outlive/client';
+import { openWork, segment, type Handoff } from '@outlive/client';
 import { fieldsOf } from '../validation/field.js';
 import * as is from '../validation/rules.js';
 import { Lease, NewWork, Release, Renewal, WorkClaim } from '../work/work.dtos.js';
@@ -8,7 +8,7 @@ import { argument, argumentsSchema, result, type McpTool } from './tool.js';
 /** The fields of the route's own body, and the work's id. */
 function schemaOf(body: new () => object): McpTool['inputSchema'] {
   const fields = Array.from(fieldsOf(body) ?? []);
-  const those = (required: boolean): JsonObject =>
+  const those = (required: boolean): Record<string, object> =>
     Object.fromEntries(
       fields
         .filter(([, field]) => field.required === required)

@@ -1,0 +1,15 @@
+import { createTool } from '@mastra/core/tools';
+import type { Tool } from 'outlive/client';
+
+export const forMastra = (tools: Tool[]) =>
+  Object.fromEntries(
+    tools.map(({ name, description, parameters, call }) => [
+      name,
+      createTool({
+        id: name,
+        description,
+        inputSchema: parameters,
+        execute: (input, { agent }) => call(input, { toolCallId: agent?.toolCallId }),
+      }),
+    ]),
+  );

@@ -1,0 +1,14 @@
+import { dynamicTool, jsonSchema, type ToolSet } from 'ai';
+import type { Tool } from 'outlive/client';
+
+export const forVercel = (tools: Tool[]): ToolSet =>
+  Object.fromEntries(
+    tools.map(({ name, description, parameters, call }) => [
+      name,
+      dynamicTool({
+        description,
+        inputSchema: jsonSchema(parameters),
+        execute: (input, { toolCallId }) => call(input, { toolCallId }),
+      }),
+    ]),
+  );

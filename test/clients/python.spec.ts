@@ -1,0 +1,205 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { definitionOf, Outlive } from '@outlive/client';
+import { accepted, creditAction, does, eventually, keyOf, LARGE, reservePort, sharedScene } from '../support/index.js';
+import { cut, pass, refuse, relay } from './relay.js';
+
+const test = sharedScene({ actions: { blind: creditAction('at-most-once') } });
+
+const ONCE = { posts: 1, effects: 1 };
+
+const PRELUDE = `
+import dataclasses, json, math, sys, time
+from outlive import *
+given = json.loads(sys.argv[1])
+client = Outlive(retry_seconds=given.get("retry", 30))
+job = dict(id=given.get("work"), objective="Credit", definition={"model": "m1"})
+def say(value): print(json.dumps(value, default=dataclasses.asdict))
+def credit(to, amount=100, **more): return to.propose("credit", {"account": given["account"], "amount": amount}, key=given["account"], **more)
+`;
+
+/** What the program says, line by line. */
+async function python({ url }: { url: string }, given: object, program: string): Promise<any[]> {
+  const env = { ...process.env, OUTLIVE_URL: url, OUTLIVE_KEY: keyOf('agent:a') };
+  const args = ['-B', '-W', 'error', '-c', PRELUDE + program, JSON.stringify(given)];
+  const { stdout, stderr } = await promisify(execFile)('python3', args, {
+    env,
+    cwd: join(__dirname, '../../clients/python'),
+  });
+  expect(stderr).toBe('');
+  return stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+}
+
+test('each outcome is what the typed client gives, word for word', async ({ server, billing }) => {
+  const account = billing.open();
+  const credit = ({ id }: { id: string }, amount: unknown, more?: object) => ({
+    action: 'credit',
+    key: id,
+    params: { account: id, amount },
+    ...more,
+  });
+  const pending = credit(billing.open({ script: [does.accept] }), 1);
+  await server.reaches(await server.create('any', pending), 'pending');
+  const proposals = [
+    credit(account, 100),
+    credit(account, 200),
+    credit(account, 200, { key: 'another' }),
+    credit(billing.open(), LARGE),
+    credit(billing.open(), 999_999),
+    credit(billing.open({ script: [does.commitThenReset] }), 1, { action: 'blind' }),
+    credit(billing.open(), 'ten'),
+  ];
+  const said = await python(
+    server,
+    { proposals, pending },
+    `
+for proposal in given["proposals"]: say(client.propose(**proposal))
+say(client.propose(**given["pending"], wait_seconds=0.2))`,
+  );
+  expect(said.map(({ kind }) => kind).join(' ')).toBe(
+    'confirmed conflict conflict awaiting_person stopped unknown refused in_progress',
+  );
+  const typed = new Outlive({ url: server.url, key: keyOf('agent:a') });
+  for (const [index, proposal] of [...proposals, pending].entries()) {
+    const { operation, ...outcome } = await typed.propose(proposal, { waitSeconds: 0 });
+    expect(said[index]).toMatchObject({ ...outcome, operation: operation && { id: operation.id } });
+  }
+  expect(account.tally).toEqual(ONCE);
+});
+
+test('it fails over, and repeats after a lost answer, a 503 and a 429', async ({ server, billing, defer }) => {
+  const account = billing.open();
+  const between = await relay(
+    server,
+    defer,
+    cut,
+    refuse(503, 'unavailable'),
+    refuse(429, 'overloaded', { 'retry-after': '1' }),
+  );
+  const url = `http://127.0.0.1:${await reservePort(defer)},${between.url}`;
+  expect(await python({ url }, { account: account.id }, 'say(credit(client))')).toMatchObject([{ kind: 'confirmed' }]);
+  expect(between.times[3]! - between.times[2]!).toBeGreaterThanOrEqual(1000);
+  expect(account.tally).toEqual(ONCE);
+});
+
+test('it names the cause, and calls a refusal after a lost answer unknown', async ({ server, billing, defer }) => {
+  const account = billing.open();
+  const given = {
+    account: account.id,
+    down: `http://127.0.0.1:${await reservePort(defer)}`,
+    other: billing.url,
+    spoiled: (await relay(server, defer, cut, refuse(403, 'forbidden'))).url,
+  };
+  const said = await python(
+    server,
+    given,
+    `
+for other in (Outlive(given["down"], retry_seconds=0), Outlive(key="wrong"), Outlive(given["other"])): say(credit(other))
+say(credit(client, math.nan))
+say(credit(Outlive(given["spoiled"])))
+try: Outlive("outlive:7411")
+except OutliveError as error: say({"kind": error.code, "advice": str(error)})`,
+  );
+  expect(said.map(({ kind, advice }) => `${kind}: ${advice}`)).toEqual(
+    [
+      /^refused: .*cannot be reached/,
+      /^refused: .*refused the key/,
+      /^refused: .*not Outlive's API/,
+      /^refused: .*as JSON/,
+      /^unknown: .*same call/,
+      /^wrong_url: .*not a URL/,
+    ].map((pattern) => expect.stringMatching(pattern)),
+  );
+  expect(account.tally).toEqual(ONCE);
+});
+
+test('it waits through an approval', async ({ server, billing }) => {
+  const account = billing.open();
+  const said = python(
+    server,
+    { account: account.id },
+    `say(credit(client, ${LARGE}, until="settled", wait_seconds=math.inf))`,
+  );
+  accepted(
+    await server.approve((await eventually('the proposal', async () => (await server.list(`key=${account.id}`))[0]))!),
+  );
+  expect(await said).toMatchObject([{ kind: 'confirmed' }]);
+});
+
+test('work is handed over, released with the reason that fits, migrated and closed', async ({ server, billing }) => {
+  const account = billing.open();
+  const said = await python(
+    server,
+    { account: account.id, work: 'a/b c' },
+    `
+class MaxTurnsExceeded(Exception): pass
+def too_long(work): raise MaxTurnsExceeded()
+say(client.with_work(lambda work: [credit(work).kind, client.with_work(too_long, **job).code], **job))
+say(client.with_work(too_long, **job))
+try: client.with_work(lambda work: 1 / 0, **job)
+except ZeroDivisionError: say("raised")
+job["definition"] = {"model": "m2"}
+say(client.with_work(too_long, **job))
+say(client.with_work(lambda work: work.release_as("shutdown"), migrate={"reason": "m1 is retired"}, **job))
+say(client.with_work(lambda work: [[run["ended"] for run in work.handoff["runs"]], work.close()], **job))`,
+  );
+  expect(said).toMatchObject([
+    { kind: 'returned', value: ['confirmed', 'work_held'], ended: 'completed' },
+    { kind: 'turn_limit' },
+    'raised',
+    { kind: 'refused', code: 'definition_mismatch' },
+    { ended: 'shutdown' },
+    { value: [['shutdown', 'error', 'turn_limit', 'completed'], true], ended: 'closed' },
+  ]);
+  expect(account.tally).toEqual(ONCE);
+});
+
+test('a lease is renewed, and its loss is noticed', async ({ server, billing, defer }) => {
+  const account = billing.open();
+  const program = (ttl: number) => `
+def run(work):
+    say(work.lost.wait(60))
+    if "account" in given: say(credit(work).code)
+say(client.with_work(run, holder="h", ttl_seconds=${ttl}, **job))`;
+  const taken = python(server, { account: account.id, work: 'taken' }, program(9));
+  const expiry = async () => (await server.call('GET', '/v1/work/taken')).body.expiresAt;
+  const first = await eventually('the claim', expiry);
+  await eventually('a renewal', async () => (await expiry()) > first);
+  accepted(await server.call('POST', '/v1/work/taken/claim', { holder: 'h', definition: { model: 'm1' }, ttl: '1m' }));
+  expect(await taken).toMatchObject([
+    true,
+    'lease_lost',
+    { kind: 'lease_lost', advice: expect.stringContaining('latest is 2') },
+  ]);
+  expect(account.posts).toEqual([]);
+
+  const between = await relay(server, defer);
+  between.otherwise = (passage) => (passage.path.endsWith('/renew') ? null : pass(passage));
+  expect(await python(between, { work: 'cut-off' }, program(1))).toMatchObject([
+    true,
+    { advice: expect.stringContaining('in time') },
+  ]);
+});
+
+test('the example makes each effect once, however often it runs', async ({ server, billing }) => {
+  const program = `
+import contextlib, io, runpy
+with contextlib.redirect_stdout(io.StringIO()) as out:
+    for _ in range(2): runpy.run_path("example.py")
+say(out.getvalue())`;
+  expect((await python(server, {}, program))[0]).toMatch(/^confirmed .*\n.*'closed'.*\nconfirmed .*\n.*'refused'/);
+  expect(['c3', 'c4'].map((id) => billing.account(id).tally)).toEqual([ONCE, ONCE]);
+});
+
+test("a definition is hashed as the typed client's is", async ({ server }) => {
+  const parts = {
+    model: 'm',
+    prompt: 'Sé breve.',
+    tools: [{ name: 'b', parameters: { y: [1, 'é'], x: null } }, { name: 'a' }],
+  };
+  expect(await python(server, { parts }, 'say(definition_of(**given["parts"]))')).toEqual([await definitionOf(parts)]);
+});
