@@ -69,7 +69,7 @@ describe('proposing', () => {
     const [account, spoiled] = [billing.open(), await relay(server, defer, cut)];
     const url = [`http://127.0.0.1:${await reservePort(defer)}`, spoiled.url, server.url].join(', ');
     const outlive = client({ url }, { retrySeconds: 0 });
-    for (const _ of [1, 2]) expect((await outlive.propose(credit(account))).kind).toBe('confirmed');
+    for (let call = 0; call < 2; call++) expect((await outlive.propose(credit(account))).kind).toBe('confirmed');
     expect(spoiled.times).toHaveLength(1);
     expect(account.tally).toEqual(ONCE);
   });

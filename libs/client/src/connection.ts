@@ -103,7 +103,11 @@ export class Connection {
     });
   }
 
-  private async ask(replica: string, path: string, init: RequestInit & { headers?: object }): Promise<Response> {
+  private async ask(
+    replica: string,
+    path: string,
+    init: Omit<RequestInit, 'headers'> & Pick<Call, 'headers'>,
+  ): Promise<Response> {
     const headers = {
       ...init.headers,
       authorization: `Bearer ${await this.key()}`,
