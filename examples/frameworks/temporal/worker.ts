@@ -1,10 +1,10 @@
 // Runs the activities. Kill it at any moment, and start another.
 import { NativeConnection, Worker } from '@temporalio/worker';
-import type { Outcome, Proposal } from 'outlive/client';
+import type { Outcome } from 'outlive/client';
 import { calls, ticket } from '../script.ts';
 import { propose } from './propose.ts';
 
-async function askModel(soFar: Outcome[]): Promise<Proposal | undefined> {
+async function askModel(soFar: Outcome[]) {
   const call = calls[soFar.length];
   return call && { action: 'credit', ...call };
 }
