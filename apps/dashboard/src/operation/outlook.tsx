@@ -76,7 +76,7 @@ export function Outlook({ operation, events }: { operation: Operation; events: E
             (WOULD_SETTLE[reason ?? ''] ??
               (inDoubt.length === 0
                 ? 'A lookup found nothing. Retry it, or resolve it, to let it go on.'
-                : `Look at ${operation.provider} for this request, from ${new Date(attempts[0]!.at).toLocaleString()} on, and resolve it as what you find.`)),
+                : `Look for this request at the provider (${operation.provider}), from ${new Date(attempts[0]!.at).toLocaleString()} on, and resolve it as what you find.`)),
           'Provider’s id': outcome?.providerId && (
             <>
               <code>{outcome.providerId}</code>{' '}

@@ -42,13 +42,11 @@ function causesOf(operation: Operation, events: EventView[]): GraphNode[] {
 
 function resultsOf({ attempts, outcome, supersededBy, compensatedBy, status }: Operation): GraphNode[] {
   return [
-    ...attempts
-      .slice(-MOST_ATTEMPTS)
-      .map(({ number, finding }) => ({
-        role: `attempt ${number}`,
-        name: finding ?? 'on its way',
-        tone: toneOf(finding ?? 'dispatched'),
-      })),
+    ...attempts.slice(-MOST_ATTEMPTS).map(({ number, finding }) => ({
+      role: `attempt ${number}`,
+      name: finding ?? 'on its way',
+      tone: toneOf(finding ?? 'dispatched'),
+    })),
     ...(outcome
       ? [{ role: `outcome, by ${outcome.source}`, name: outcome.providerId ?? status, tone: toneOf(status) }]
       : []),

@@ -4,7 +4,7 @@ import { asText, Badge, Code, duration, OperationLink, toneOf, words } from '../
 
 const SOURCES: Record<string, string> = {
   response: 'The provider answered',
-  transport: 'No answer came',
+  transport: 'Without an answer, it is',
   lookup: 'A lookup found',
   operator: 'An operator found',
 };

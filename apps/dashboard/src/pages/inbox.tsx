@@ -75,11 +75,13 @@ export function Inbox({ query: { id, cursor } }: { query: Record<string, string>
                     <li key={operation.id}>
                       <a href={linkTo(operation.id)} aria-current={operation.id === id ? 'true' : undefined}>
                         <span className="line">
-                          <Badge status={operation.status} reason={operation.reason} />{' '}
+                          <span>
+                            <b>{operation.action}</b> {asText(operation.key)}
+                          </span>{' '}
                           <When at={operation.createdAt} />
                         </span>
                         <span>
-                          <b>{operation.action}</b> {asText(operation.key)}
+                          <Badge status={operation.status} reason={operation.reason} />
                         </span>
                         <span className="brief">{paramsInBrief(operation)}</span>
                       </a>

@@ -140,7 +140,7 @@ export function WorkPage({ id }: { id: string }): ReactNode {
                       ),
                     Operation: ({ action, key, description }) => (
                       <>
-                        <b>{action}</b> {asText(key)} <span className="muted">{description}</span>
+                        <b>{action}</b> {asText(key)} <div className="muted">{description}</div>
                       </>
                     ),
                   }}
