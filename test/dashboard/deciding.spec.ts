@@ -104,7 +104,7 @@ inBrowser('the dashboard', () => {
     const { page, press, sees } = await signedIn(`${server.url}/#/?id=${operation.id}`, 'user:operator');
     await sees('How attempt 1 ended at the provider.');
     await press('Resolve');
-    await page.getByLabel(/^Absent/).check();
+    await page.getByLabel('Absent:').check();
     await sees('the effect will happen twice');
     expect(await seriousViolations(page)).toEqual([]);
     await page.getByLabel('Reason').fill('Not in the ledger.');
