@@ -23,11 +23,6 @@ const sourcesIn = (folder) =>
 
 /** `edits` are `[file, text, replacement]`. Gives the simulator, as compiled with them. */
 export async function compile(edits = []) {
-  const scratch = mkdtempSync(join(tmpdir(), 'outlive-simulation-'));
-  process.once('exit', () => rmSync(scratch, { recursive: true }));
-  symlinkSync(join(root, 'node_modules'), join(scratch, 'node_modules'), 'junction');
-  writeFileSync(join(scratch, 'package.json'), '{ "type": "module" }');
-
   const sources = new Map(
     [...sourcesIn('libs'), ...sourcesIn('test/simulation')].map((file) => [
       file,
@@ -39,6 +34,10 @@ export async function compile(edits = []) {
     if (parts.length !== 2) throw new Error(`${file} does not hold this exactly once: ${text}`);
     sources.set(file, parts.join(replacement));
   }
+
+  const scratch = mkdtempSync(join(tmpdir(), 'outlive-simulation-'));
+  symlinkSync(join(root, 'node_modules'), join(scratch, 'node_modules'), 'junction');
+  writeFileSync(join(scratch, 'package.json'), '{ "type": "module" }');
   for (const [file, source] of sources) {
     const toLibs = relative(dirname(file), '.').replaceAll(sep, '/') + '/libs';
     if (!compiled.has(source)) compiled.set(source, transformSync(source, { swcrc: false, jsc }).code);
@@ -47,5 +46,6 @@ export async function compile(edits = []) {
     mkdirSync(dirname(target), { recursive: true });
     writeFileSync(target, code.replace(/(['"])@outlive\/(\w+)\1/g, `'${toLibs}/$2/src/index.js'`));
   }
-  return import(pathToFileURL(join(scratch, 'test/simulation/simulate.js')));
+  const simulator = pathToFileURL(join(scratch, 'test/simulation/simulate.js'));
+  return import(simulator).finally(() => rmSync(scratch, { recursive: true }));
 }

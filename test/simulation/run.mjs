@@ -78,7 +78,6 @@ async function plantBugs(options) {
   const { BUGS } = await import('./bugs.mjs');
   const names = options.plant === 'all' ? Object.keys(BUGS) : [options.plant];
   if (!Object.hasOwn(BUGS, names[0])) usage(`The bugs are: ${Object.keys(BUGS).join(', ')}.`);
-  process.setMaxListeners(0);
   let areCaught = true;
   for (const name of names) {
     const { simulate } = await compile(BUGS[name]);
