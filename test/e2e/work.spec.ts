@@ -88,7 +88,7 @@ describe.each(journals)('work, on %s', (journal) => {
     const replicas = [server, await serve()];
     const work = await open(server, 'raced');
     const claims = await Promise.all(Array.from({ length: 12 }, (_, i) => work.claim(`h${i}`, {}, replicas[i % 2])));
-    expect(claims.map(({ status }) => status).sort()).toEqual([200, ...Array(11).fill(409)]);
+    expect(claims.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, ...Array(11).fill(409)]);
 
     const { holder, lease } = claims.find(({ status }) => status === 200)!.body;
     const accounts = Array.from({ length: 20 }, () => billing.open());
@@ -179,7 +179,7 @@ describe.each(journals)('work, on %s', (journal) => {
     refused(await undo('wrong', 'credit'), 422, 'invalid_params');
     expect(accepted(await undo('rejected'), 201).status).toBe('failed');
     const answers = await Promise.all(['x', 'y', 'z'].map((key) => undo(key)));
-    expect(answers.map(({ status }) => status).sort()).toEqual([201, 409, 409]);
+    expect(answers.map(({ status }) => status).sort((a, b) => a - b)).toEqual([201, 409, 409]);
     expect([account.balance, account.tally]).toEqual([0, { posts: 3, effects: 2 }]);
   });
 

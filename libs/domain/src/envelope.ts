@@ -48,10 +48,18 @@ export const hashPayload = (salt: string, payload: string): string => sha256(sal
 
 const quote = JSON.stringify;
 
+let lastTime = { at: NaN, text: '' };
+
+/** The events of one append share their time, and formatting it costs as much as hashing one of them. */
+function timeText(at: number): string {
+  if (at !== lastTime.at) lastTime = { at, text: new Date(at).toISOString() };
+  return lastTime.text;
+}
+
 /** Spelled out in canonical order, so that `data` is serialised only once. */
 export function hashEvent(event: Omit<StoredEvent, 'hash'>): string {
   return sha256(
-    `{"actor":${quote(event.actor)},"at":"${new Date(event.at).toISOString()}","data":${event.data},` +
+    `{"actor":${quote(event.actor)},"at":"${timeText(event.at)}","data":${event.data},` +
       `"id":${quote(event.id)},"payloadHash":${quote(event.payloadHash)},"previousHash":${quote(event.previousHash)},` +
       `"revision":${event.revision},"stream":${quote(event.stream)},"type":${quote(event.type)},"version":${event.version}}`,
   );

@@ -22,6 +22,10 @@ export class RecentCommits {
     }
   }
 
+  has(position: number): boolean {
+    return this.commits.has(position);
+  }
+
   /** Null unless one of them begins right after `position`. */
   after(position: number): PositionedEvent[] | null {
     const events: PositionedEvent[] = [];

@@ -59,14 +59,17 @@ export class SqliteJournal implements Journal {
   async *follow(position: Position | null, signal: AbortSignal): AsyncIterable<PositionedEvent[]> {
     let after = fromPosition(position);
     while (!signal.aborted) {
-      const events = this.reading(() => this.recent.after(after) ?? this.reader.after(after));
+      const own = this.recent.after(after);
+      const events = this.reading(() => own ?? this.reader.after(after));
       const last = events.at(-1);
       if (last) {
         after = fromPosition(last.position);
         yield events;
         // Reads never wait, so a long history would otherwise hold up everything else.
         await new Promise((resolve) => setImmediate(resolve));
-      } else await this.sleepers.sleep(signal);
+      }
+      // After its own commits it waits for the next: asking the file would often find that one, at several times the cost.
+      if (!signal.aborted && (!last || own) && !this.recent.has(after)) await this.sleepers.sleep(signal);
     }
   }
 
