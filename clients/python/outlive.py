@@ -197,7 +197,7 @@ def _refusal(replica: str, status: int, retry_after: str, answer: _Json) -> _Fai
 class _Connection:
     """Requests to whichever replica answers. Each has a socket of its own, so threads may share it."""
 
-    def __init__(self, replicas: list[str], key: Callable[[], str | None], retry_seconds: float) -> None:
+    def __init__(self, replicas: list[str], key: Callable[[], str], retry_seconds: float) -> None:
         self._replicas = replicas
         self._key = key
         self._retry_seconds = retry_seconds
@@ -448,7 +448,7 @@ class Outlive:
         urls = (os.environ.get("OUTLIVE_URL") or _DEFAULT_URL) if url is None else url
         texts = [text.strip() for text in (urls.split(",") if isinstance(urls, str) else urls) if text.strip()]
         replicas = [_replica(text) for text in texts or [""]]
-        fixed = None if callable(key) else _checked_key(os.environ.get("OUTLIVE_KEY") if key is None else key)
+        fixed = "" if callable(key) else _checked_key(os.environ.get("OUTLIVE_KEY") if key is None else key)
         retry = _checked_seconds("retry_seconds", retry_seconds)
         self._connection = _Connection(replicas, key if callable(key) else lambda: fixed, retry)
 

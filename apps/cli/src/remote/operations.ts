@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
-import { Failure, OutliveError, propose, segment, type Connection } from '@outlive/client';
+import { Failure, OutliveError, propose, segment, waitFor, type Connection, type Operation } from '@outlive/client';
 import type { OperationView } from '@outlive/domain';
 import type { EventView, Permission } from '@outlive/engine';
 import type { Page } from '@outlive/views';
@@ -100,7 +100,11 @@ export async function intervene(connection: Connection, name: string, id: string
   const show = `outlive ops show ${id}`;
   const call = { body, waitUntil: performance.now() + wait * 1000 };
   try {
-    printStanding(await change(connection, `${operationPath(id)}/${name}`, call, show), { json });
+    const changed = await change<Operation>(connection, `${operationPath(id)}/${name}`, call, show);
+    // One request may wait for less than was asked.
+    const waitSeconds = (call.waitUntil - performance.now()) / 1000;
+    const later = changed.next === 'wait' && waitSeconds > 0 ? await waitFor(connection, id, { waitSeconds }) : null;
+    printStanding(later?.operation ?? changed, { json });
   } catch (error) {
     if (error instanceof Failure && error.code === 'stale_revision') {
       error.message += ` \`${show}\` shows what happened, and the --revision to give.`;

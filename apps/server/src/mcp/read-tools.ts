@@ -1,4 +1,4 @@
-import { isObject, outcomeOf, OutliveError, segment, type Handoff, type Operation } from '@outlive/client';
+import { isObject, outcomeOf, OutliveError, segment, waitFor, type Handoff, type Operation } from '@outlive/client';
 import { STATUSES } from '@outlive/domain';
 import type { EventView } from '@outlive/engine';
 import type { Page } from '@outlive/views';
@@ -18,10 +18,8 @@ const getOperation: McpTool = {
   description: 'Read how an operation stands, or wait for it. This sends nothing to a provider.',
   inputSchema: argumentsSchema({ id: operationId }, { wait: waitArgument(0) }),
   annotations,
-  async run({ id, wait = 0 }, { connection, signal }) {
-    const waitUntil = performance.now() + secondsOf(wait) * 1000;
-    return outcomeResult(outcomeOf(await connection.send<Operation>('GET', pathOf(id), { waitUntil, signal })));
-  },
+  run: async ({ id, wait = 0 }, { connection, signal }) =>
+    outcomeResult(await waitFor(connection, id as string, { waitSeconds: secondsOf(wait), signal })),
 };
 
 const findOperations: McpTool = {
