@@ -21,6 +21,8 @@ describe.each(journals)('authority, on %s', (journal) => {
     actions: {
       related: approvedBy({ approvers: { relation: 'approver', object: 'account:{{ params.account }}' } }),
       twice: approvedBy({ quorum: 2 }),
+      watched: creditAction('reconciled', { preflight }, { policy: [{ then: 'require_approval', quorum: 2 }] }),
+      single: creditAction('reconciled', {}, { subject: undefined, budgets: [{ max: 1, window: '1h' }] }),
       summed: budgeted({ sum: 'params.amount', per: 'params.account', max: 500, window: '1h' }),
       counted: budgeted({ per: 'principal.id', max: 2, window: '1h' }),
       broken: budgeted({ sum: 'params.memo', max: 500, window: '1h' }),
@@ -114,6 +116,27 @@ describe.each(journals)('authority, on %s', (journal) => {
     expect(await status([does.status(429), does.status(429)])).toBe('confirmed');
     expect(await status([])).toBe('proposed');
     expect(await status([], 'agent:b')).toBe('confirmed');
+  });
+
+  it('takes the whole quorum to approve a state that has changed', async ({ server, billing }) => {
+    const account = billing.open();
+    const operation = await server.create(account, { action: 'watched' });
+    account.add({ amount: 5, reference: 'elsewhere' });
+    for (const as of ['user:approver', 'user:second']) accepted(await server.approve(operation, as));
+    accepted(await server.approve(await server.reaches(operation, 'blocked', 'state_changed')));
+    const retried = accepted(await server.command(operation, 'retry?wait=40', { reason: 'go' }));
+    expect([retried.reason, account.tally.posts]).toEqual(['state_changed', 0]);
+    for (const as of ['user:approver', 'user:second']) accepted(await server.approve(retried, as));
+    await server.reaches(operation, 'confirmed');
+  });
+
+  it('charges a budget again for an effect that shows after its refund', async ({ server, billing }) => {
+    const account = billing.open({ script: [does.status(422)] });
+    const operation = await server.create(account, { action: 'single', ...SETTLE });
+    expect(operation.status).toBe('failed');
+    account.add({ amount: 100, reference: operation.id });
+    expect(accepted(await server.command(operation, 'reconcile')).reason).toBe('contradiction');
+    expect((await server.create(billing.open(), { action: 'single', ...SETTLE })).reason).toBe('over_budget');
   });
 
   it('asks a person when a budget cannot be worked out', async ({ server, billing }) => {

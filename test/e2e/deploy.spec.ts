@@ -96,3 +96,37 @@ describe.each(journals)('a deploy, on %s', (journal) => {
     }),
   );
 });
+
+it(
+  'names what a lowered budget has no room for',
+  inScene(
+    { actions: { credit: creditAction('at-most-once', {}, { budgets: [{ max: 3, window: '1h' }] }) } },
+    async ({ server, billing, config, cli }) => {
+      await server.create(billing.open(), SETTLE);
+      await pauseAll(server);
+      await server.create(billing.open());
+      const { id } = await server.create(billing.open());
+      expect((await cli('check')).code).toBe(0);
+      config.actions.credit.budgets[0].max = 2;
+      const { code, stdout } = await cli('check', '--json');
+      expect([code, JSON.parse(stdout).findings]).toMatchObject([1, [{ id, problem: 'needs_approval' }]]);
+    },
+  ),
+);
+
+it(
+  'answers a repeat under a derived key, after the params were narrowed',
+  inScene(
+    { actions: { credit: creditAction('at-most-once', {}, { key: '{{ params.account }}' }) } },
+    async ({ server, billing, config, serve }) => {
+      const account = billing.open();
+      const { id } = await server.create(account, { key: undefined, ...SETTLE });
+      config.actions.credit.params.properties.amount.maximum = 50;
+      const next = await serve();
+      expect(accepted(await next.propose(account, { key: undefined })).id).toBe(id);
+      refused(await next.propose(billing.open(), { key: undefined }), 422, 'invalid_params');
+      refused(await next.propose(account, { key: undefined, params: {} }), 422, 'invalid_params');
+      expect(billing.tally.posts).toBe(1);
+    },
+  ),
+);

@@ -10,6 +10,7 @@ import {
   inScene,
   journals,
   LARGE,
+  refused,
   SETTLE,
   STACK_TRACE,
   type Api,
@@ -113,4 +114,29 @@ it(
     expect(refusal.output + wrong.output).toMatch(/payload hash.*is not a checkpoint/s);
     expect(refusal.output + wrong.output).not.toMatch(STACK_TRACE);
   }),
+);
+
+it(
+  'ends the leases in a copy, and charges its open operations until they are found absent',
+  inScene(
+    { actions: { credit: creditAction('at-most-once', { timeout: '2s' }, { budgets: [{ max: 1, window: '1h' }] }) } },
+    async ({ server, serve, billing }) => {
+      const definition = { model: 'm1' };
+      const claim = async (on: Api, holder: string) =>
+        accepted(await on.call('POST', '/v1/work/w/claim', { holder, definition, ttl: '1h' }));
+      accepted(await server.call('PUT', '/v1/work/w', { objective: 'o', definition }), 201);
+      const { lease } = await claim(server, 'a');
+      const asked = await server.create(billing.open(), { amount: LARGE });
+      await server.kill();
+
+      const restored = await serve({ args: ['--restored'] });
+      refused(await restored.propose(billing.open(), { work: 'w', lease }), 409, 'lease_lost');
+      expect(await claim(restored, 'b')).toMatchObject({ lease: 1_000_001, runs: [{ holder: 'a', ended: 'expired' }] });
+      const { revision } = await restored.reaches(asked, 'escalated', 'restored');
+      expect((await restored.create(billing.open(), { work: 'w', lease: 1_000_001 })).reason).toBe('over_budget');
+      const absent = { finding: 'absent', reason: 'checked', revision };
+      await eventually('the resolution', async () => (await restored.command(asked, 'resolve', absent)).status === 200);
+      expect((await restored.create(billing.open())).status).toBe('authorized');
+    },
+  ),
 );

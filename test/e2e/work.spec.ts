@@ -6,6 +6,7 @@ import {
   eventually,
   journals,
   LARGE,
+  principal,
   refused,
   SETTLE,
   sharedScene,
@@ -38,7 +39,12 @@ describe.each(journals)('work, on %s', (journal) => {
       credit: creditAction('at-most-once', {}, { compensation: 'reverse' }),
       reverse,
       final: creditAction('reconciled'),
+      twin: creditAction('reconciled', {}, { subject: undefined, compensation: 'untwin' }),
+      untwin: { ...reverse, subject: undefined, key: '{{ params.account }}' },
+      gated: creditAction('reconciled', {}, { compensation: 'ungate' }),
+      ungate: { ...reverse, policy: [{ then: 'require_approval' }] },
     },
+    edit: (config) => config.principals.push(principal('agent:narrow', ['agent'], { actions: ['final'] })),
   });
 
   it('hands a replacement the objective, obligations and uncertain effects, and fences its predecessor', async ({
@@ -181,6 +187,76 @@ describe.each(journals)('work, on %s', (journal) => {
     const answers = await Promise.all(['x', 'y', 'z'].map((key) => undo(key)));
     expect(answers.map(({ status }) => status).sort((a, b) => a - b)).toEqual([201, 409, 409]);
     expect([account.balance, account.tally]).toEqual([0, { posts: 3, effects: 2 }]);
+  });
+
+  it("keeps a person's successor in the work, and refuses an agent's that has no lease", async ({
+    server,
+    billing,
+  }) => {
+    const account = billing.open();
+    const work = await open(server, 'edited');
+    const first = await server.create(account, { ...(await work.hold()), amount: 90_000 });
+    const { lease } = await work.hold();
+    const edit = { key: `${account.id}/2`, amount: LARGE, supersedes: first.id, reason: 'less' };
+    expect(refused(await server.propose(account, edit), 409, 'lease_lost').detail).toContain('pass work and lease');
+    accepted(await work.post('release', { lease, reason: 'waiting' }));
+    const second = await server.create(account, { ...edit, as: 'user:all' });
+    expect(second).toMatchObject({ work: 'edited', definition });
+    const handoff = accepted(await work.claim('b'));
+    expect(keys(handoff.waiting)).toEqual([second.key]);
+    refused(await work.post('close', { lease: handoff.lease }), 409, 'effect_possible');
+    accepted(await server.approve(second));
+    await server.reaches(second, 'confirmed');
+    expect([account.balance, account.tally.posts]).toEqual([LARGE, 1]);
+  });
+
+  it('counts the open operations that a narrower claimant may not see', async ({ server, billing }) => {
+    const lost = billing.open({ script: [does.commitThenReset] });
+    const work = await open(server, 'narrow', [lost.id]);
+    const held = await work.hold();
+    await server.create(lost, { ...held, ...SETTLE });
+    await server.create(billing.open(), { ...held, ...SETTLE });
+    const seen = await server.create(billing.open(), { ...held, action: 'final', amount: LARGE });
+    expect(await server.get(work.path, 'agent:narrow')).toMatchObject({
+      hidden: 1,
+      uncertain: [],
+      waiting: [{ id: seen.id }],
+      settled: [],
+      obligations: [],
+      outstanding: [],
+    });
+    expect(await work.read()).toMatchObject({ hidden: 0, uncertain: { length: 1 }, outstanding: { length: 1 } });
+  });
+
+  it('blocks a waiting compensation once its target is reversed', async ({ server, billing }) => {
+    const account = billing.open();
+    const target = await server.create(account, { action: 'gated', ...SETTLE });
+    const undo = await server.create(account, { action: 'ungate', compensates: target.id });
+    account.ledger[0].state = 'failed';
+    expect(accepted(await server.command(target, 'reconcile')).reason).toBe('reversed');
+    accepted(await server.approve(undo));
+    await server.reaches(undo, 'blocked', 'precondition_failed');
+    expect(account.tally.posts).toBe(1);
+  });
+
+  it('does not take one compensation for two whose derived keys are the same', async ({ server, billing }) => {
+    const account = billing.open();
+    const work = await open(server, 'twins');
+    const held = await work.hold();
+    for (const key of ['one', 'two']) await server.create(account, { ...held, action: 'twin', key, ...SETTLE });
+    refused(await work.post('compensate', { lease: held.lease }), 409, 'params_conflict');
+    expect(account.balance).toBe(100);
+  });
+
+  it('undoes nothing while an open operation stands behind an open compensation', async ({ server, billing }) => {
+    const account = billing.open();
+    const work = await open(server, 'restless');
+    const held = await work.hold();
+    const asked = await server.create(billing.open(), { ...held, amount: LARGE });
+    const { id } = await server.create(account, { ...held, action: 'gated', ...SETTLE });
+    await server.create(account, { ...held, action: 'ungate', compensates: id });
+    const refusal = refused(await work.post('compensate', { lease: held.lease }), 409, 'effect_possible');
+    expect(refusal.detail).toContain(asked.id);
   });
 
   it('undoes work newest first, and stops at the first compensation that does not confirm', async ({

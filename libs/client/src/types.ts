@@ -76,6 +76,8 @@ export interface Handoff {
   waiting: Operation[];
   /** The latest 100 that ended. */
   settled: Operation[];
+  /** How many open operations are outside your actions, and so in neither list. They may have an effect. */
+  hidden: number;
   /** The latest 100 earlier leases. */
   runs: { holder: string; lease: number; ended: string; context: Context }[];
 }

@@ -30,6 +30,8 @@ export class Access {
   readonly holders = new Map<string, Set<string>>();
   /** How many restores the journal has seen. */
   era = 0;
+  /** When the latest of them was marked. */
+  restoredAt = 0;
   lastLiftedAt = 0;
 
   apply(event: Recorded<AccessFact>): void {
@@ -41,7 +43,10 @@ export class Access {
           by: event.actor,
           at: event.at,
         });
-        if (event.data.restore) this.era += 1;
+        if (event.data.restore) {
+          this.era += 1;
+          this.restoredAt = event.at;
+        }
         return;
       case 'lifted':
         this.pauses.delete(event.data.id);

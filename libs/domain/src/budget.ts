@@ -1,10 +1,13 @@
-import type { Fact, Recorded } from './envelope.js';
+import type { Fact } from './envelope.js';
 
 export type BudgetFact =
-  /** Written ahead of every `dispatched`, so a possible effect counts. A later attempt replaces the earlier entry. */
-  | Fact<'reserved', { operation: string; attempt: number; amount: number }>
-  /** Every attempt up to this one is known to have had no effect. */
-  | Fact<'refunded', { operation: string; attempt: number }>;
+  /**
+   * Written ahead of every `dispatched`, so a possible effect counts. A later attempt replaces the earlier entry.
+   * With `revision`, written ahead of the operation's event of that revision, which makes an effect possible again.
+   */
+  | Fact<'reserved', { operation: string; attempt: number; amount: number; revision?: number }>
+  /** As of the operation's `revision`, every attempt up to this one is known to have had no effect. */
+  | Fact<'refunded', { operation: string; attempt: number; revision?: number }>;
 
 export interface Cap {
   max: number;
@@ -14,13 +17,15 @@ export interface Cap {
 /** What one budget's stream holds within its window, folded in place. */
 export class Spending {
   /** Oldest first. */
-  private readonly entries = new Map<string, { at: number; attempt: number; amount: number }>();
+  private readonly entries = new Map<string, { at: number; attempt: number; amount: number; revision?: number }>();
 
-  apply(event: Recorded<BudgetFact>): void {
-    const { operation, attempt } = event.data;
-    if ((this.entries.get(operation)?.attempt ?? 0) > attempt) return;
+  apply(event: BudgetFact & { at: number }): void {
+    const { operation, attempt, revision } = event.data;
+    const known = this.entries.get(operation);
+    if ((known?.attempt ?? 0) > attempt || (known?.revision ?? 0) > (revision ?? Infinity)) return;
     this.entries.delete(operation);
-    if (event.type === 'reserved') this.entries.set(operation, { at: event.at, attempt, amount: event.data.amount });
+    if (event.type === 'reserved')
+      this.entries.set(operation, { at: event.at, attempt, amount: event.data.amount, revision });
   }
 
   forgetBefore(time: number): void {

@@ -1,8 +1,24 @@
-import { attach, claimWork, closeWork, releaseWork, renewWork, Spending } from './index.js';
+import {
+  afterRestores,
+  attach,
+  attachSuccessor,
+  claimWork,
+  closeWork,
+  releaseWork,
+  renewWork,
+  Spending,
+} from './index.js';
 
 const definition = { model: 'm1' };
-const opened = { work: { id: 'w', status: 'open', definition, lease: 0 }, notes: undefined, basis: 0, revision: 0 };
+const opened = {
+  work: { id: 'w', status: 'open', definition, lease: 0 },
+  notes: undefined,
+  basis: 0,
+  revision: 0,
+  era: 0,
+};
 const after = (current, [{ data, payload }]) => ({
+  era: current.era,
   work: data.work,
   notes: payload?.run,
   basis: current.revision + 1,
@@ -42,6 +58,22 @@ describe('a lease', () => {
     expect(closeWork(after(held, closeWork(held, 1, null, 0)), 1, null, 0)).toEqual([]);
   });
 
+  it('ends with a restore, and its number is not given again', () => {
+    const restores = { era: 1, restoredAt: 5 };
+    const restored = { ...held, era: 1, work: afterRestores(held.work, restores, 10) };
+    expect(renewWork(restored, 1, 100, 10)).toMatchObject({ code: 'lease_lost' });
+    const next = after(restored, claim(restored, 'b', 10));
+    expect(next.work.lease).toBe(1_000_001);
+    expect(afterRestores(next.work, restores, 20)).toBe(next.work);
+    expect(claim(next, 'b', 20)[0].data.work.lease).toBe(1_000_002);
+  });
+
+  it("is not needed for a person's successor, until the work is closed", () => {
+    expect(attachSuccessor(opened, { id: 'op_2' })).toMatchObject([{ data: { operation: 'op_2', inherited: true } }]);
+    const closed = after(held, closeWork(held, 1, null, 0));
+    expect(attachSuccessor(closed, { id: 'op_2' })).toMatchObject({ code: 'invalid_state' });
+  });
+
   it('records a migration only when the definition differs', () => {
     const migrate = { reason: 'why' };
     expect(claim(opened, 'a', 0, { definition: { model: 'm2' } })).toMatchObject({ code: 'definition_mismatch' });
@@ -54,8 +86,8 @@ describe('a budget', () => {
   const cap = { max: 100, window: 1000 };
   function room(now, ...events) {
     const spending = new Spending();
-    for (const [type, operation, attempt, amount] of events)
-      spending.apply({ type, data: { operation, attempt, amount }, at: 0 });
+    for (const [type, operation, attempt, amount, revision] of events)
+      spending.apply({ type, data: { operation, attempt, amount, revision }, at: 0 });
     return [100, 40, 0].find((amount) => spending.allows('op_new', amount, cap, now));
   }
 
@@ -67,6 +99,12 @@ describe('a budget', () => {
   it('counts an operation once, and not against itself', () => {
     expect(room(0, ['reserved', 'op_1', 1, 60], ['reserved', 'op_1', 2, 60])).toBe(40);
     expect(room(0, ['reserved', 'op_new', 1, 60])).toBe(100);
+  });
+
+  it('keeps what later evidence charged again, when an earlier refund is slow', () => {
+    const again = ['reserved', 'op_1', 1, 60, 7];
+    expect(room(0, again, ['refunded', 'op_1', 1, undefined, 5])).toBe(40);
+    expect(room(0, again, ['refunded', 'op_1', 1, undefined, 8])).toBe(100);
   });
 
   it('gives back what had no effect, but not for a later attempt', () => {

@@ -1,3 +1,4 @@
+import type { Access } from './access.js';
 import type { Fact } from './envelope.js';
 import { sameJson } from './json.js';
 import type { Context, Definition } from './operation/events.js';
@@ -8,6 +9,9 @@ export type ReleaseReason = (typeof RELEASE_REASONS)[number];
 export const RUN_ENDINGS = [...RELEASE_REASONS, 'expired', 'reclaimed', 'closed'] as const;
 export type RunEnding = (typeof RUN_ENDINGS)[number];
 
+/** A restored journal has forgotten some leases, so each restore starts their numbers this much higher. */
+const LEASES_PER_ERA = 1_000_000;
+
 /** Written whole into every event but `attached`, so that no step has to read the work's history. */
 export interface Work {
   id: string;
@@ -15,8 +19,8 @@ export interface Work {
   definition: Definition;
   /** The latest lease's number; 0 before the first claim. */
   lease: number;
-  /** That lease, until its end is recorded. It may have expired. */
-  run?: { holder: string; claimedAt: number; expiresAt: number };
+  /** That lease, until its end is recorded. It may have expired. `era` is how many restores its claim had seen. */
+  run?: { holder: string; claimedAt: number; expiresAt: number; era?: number };
   /** The revision of the latest event that ended a run. */
   lastEnded?: number;
 }
@@ -54,7 +58,7 @@ export type LeaseFact = Fact<
 >;
 
 /** `basis` is the revision of the latest event that holds the work. */
-export type Attached = Fact<'attached', { operation: string; lease: number; basis: number }>;
+export type Attached = Fact<'attached', { operation: string; lease: number; basis: number; inherited?: true }>;
 
 export type WorkFact = Opened | LeaseFact | Attached;
 
@@ -66,6 +70,8 @@ export interface CurrentWork {
   basis: number;
   /** Of the stream's last event. */
   revision: number;
+  /** How many restores the journal had seen when it was read. */
+  era: number;
 }
 
 export interface Charter {
@@ -100,6 +106,13 @@ function mismatch(pinned: Definition, offered: Definition, advice: string): Refu
 }
 
 export const isHeld = ({ run }: Work, now: number): boolean => run !== undefined && now < run.expiresAt;
+
+/** A run from before a restore expired with it: the copy cannot tell who has claimed the work since. */
+export function afterRestores(work: Work, { era, restoredAt }: Pick<Access, 'era' | 'restoredAt'>, now: number): Work {
+  const { run } = work;
+  if (!run || (run.era ?? 0) >= era) return work;
+  return { ...work, run: { ...run, expiresAt: Math.min(run.expiresAt, restoredAt, now) } };
+}
 
 /** The current run as it would be recorded if it ended now. */
 export function endOfRun(
@@ -141,7 +154,7 @@ export interface Claim {
 }
 
 export function claimWork(current: CurrentWork, claim: Claim, now: number): LeaseFact[] | Refusal {
-  const { work } = current;
+  const { work, era } = current;
   const { holder, definition, ttl, migrate, context } = claim;
   if (work.status === 'closed') return new Refusal('invalid_state', 'The work is closed.');
   if (work.run && isHeld(work, now) && work.run.holder !== holder) {
@@ -156,9 +169,10 @@ export function claimWork(current: CurrentWork, claim: Claim, now: number): Leas
     'To go on under the new one, claim with `migrate` and a reason.',
   );
   if (refusal && !migrate) return refusal;
-  const run = { holder, claimedAt: now, expiresAt: now + ttl };
+  const run = { holder, claimedAt: now, expiresAt: now + ttl, era: era || undefined };
+  const lease = Math.max(work.lease, era * LEASES_PER_ERA) + 1;
   const data = {
-    work: { ...withoutRun(current), definition, lease: work.lease + 1, run },
+    work: { ...withoutRun(current), definition, lease, run },
     ended: endOfRun(work, 'reclaimed', now),
     migratedFrom: refusal ? work.definition : undefined,
   };
@@ -218,4 +232,17 @@ export function attach(
   const refusal =
     leaseLost(work, lease, now) ?? mismatch(work.definition, definition ?? work.definition, 'Leave definition out.');
   return refusal ?? [{ type: 'attached', data: { operation: id, lease, basis } }];
+}
+
+/** For a person's successor to one of the work's operations. It needs no lease, only that the work is still open. */
+export function attachSuccessor(
+  { work, basis }: CurrentWork,
+  { id, definition = work.definition }: { id: string; definition?: Definition },
+): Attached[] | Refusal {
+  if (work.status === 'closed') return new Refusal('invalid_state', 'The work of its predecessor has been closed.');
+  return (
+    mismatch(work.definition, definition, 'Leave definition out.') ?? [
+      { type: 'attached', data: { operation: id, lease: work.lease, basis, inherited: true } },
+    ]
+  );
 }

@@ -20,7 +20,8 @@ import type { Provider } from '@outlive/providers';
 import { Catalogue } from './catalogue.js';
 import { authorityNow, renderingProblem } from './process/clearance.js';
 import { AccessStream } from './store/access-stream.js';
-import type { Loaded } from './store/loaded.js';
+import { Budgets } from './store/budgets.js';
+import { scopeOf, type Loaded } from './store/loaded.js';
 import type { Store } from './store/store.js';
 
 const READ_AT_ONCE = 100;
@@ -122,6 +123,7 @@ function trackWork(pinned: Map<string, string[]>, event: StoredEvent, definition
 
 class Judge {
   private readonly directory: Directory;
+  private readonly budgets: Budgets;
 
   constructor(
     private readonly check: DeployCheck,
@@ -129,6 +131,7 @@ class Judge {
     private readonly access: Access,
   ) {
     this.directory = new Directory(check.config.principals);
+    this.budgets = new Budgets(check.store, { now: () => check.now }, check.config.namespace);
   }
 
   async operation(loaded: Loaded): Promise<Omit<DeployFinding, 'id'> | null> {
@@ -148,14 +151,18 @@ class Judge {
     const running = this.catalogue.running.get(operation.proposal.action);
     const problem = renderingProblem(running, loaded);
     if (!running || problem) return { problem: running ? 'renders_differently' : 'stranded', detail: problem ?? '' };
-    const authority = authorityNow(this.directory, running, loaded, this.access, this.check.now);
-    if (authority.holds !== false) return null;
+    const proposer = this.directory.proposerOf(operation);
+    const { isOver, entries } = await this.budgets.weigh(running.action, scopeOf(loaded), proposer);
+    const authority = authorityNow(this.directory, running, loaded, this.access, this.check.now, isOver);
+    if (authority.holds !== false) {
+      // Operations that each fit a budget may not fit it together.
+      if (status === 'authorized') this.budgets.assume(entries, operation);
+      return null;
+    }
     const { fact } = authority;
     const detail = fact.payload?.detail ?? '';
     if (fact.type === 'denied') return { problem: 'denied', detail };
     // What has no authority yet loses none, and an approval expires under any configuration.
-    return operation.grant !== null && fact.data.reason === 'authority_lost'
-      ? { problem: 'needs_approval', detail }
-      : null;
+    return operation.grant !== null && fact.data.reason !== 'expired' ? { problem: 'needs_approval', detail } : null;
   }
 }

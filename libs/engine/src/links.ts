@@ -2,6 +2,7 @@ import { rule } from '@outlive/access';
 import {
   allowance,
   attach,
+  attachSuccessor,
   compensate,
   denial,
   standing,
@@ -24,10 +25,18 @@ import { isAttached, loadWork } from './store/work.js';
 /** Adds to a draft what an operation needs in other streams before it can be authorized. */
 export type Links = (draft: Draft) => void;
 
+/** The work as it was read, and the lease to attach under; `inherited` for a person's successor, which needs none. */
+export interface Attachment {
+  current: CurrentWork;
+  tip: Tip;
+  lease: number;
+  inherited?: true;
+}
+
 interface Linked extends Pick<Proposal, 'supersedes' | 'compensates' | 'definition'> {
   id: string;
   /** Unless it has no work, or is attached already. */
-  attachTo?: { current: CurrentWork; tip: Tip; lease: number };
+  attachTo?: Attachment;
   by: string;
   reason?: string;
 }
@@ -38,8 +47,10 @@ export async function planLinks(services: Services, operation: Linked): Promise<
   const { id, by, supersedes, compensates, reason } = operation;
   const steps: Links[] = [];
   if (operation.attachTo) {
-    const { current, tip, lease } = operation.attachTo;
-    const facts = attach(current, { ...operation, lease }, services.runtime.now());
+    const { current, tip, lease, inherited } = operation.attachTo;
+    const facts = inherited
+      ? attachSuccessor(current, operation)
+      : attach(current, { ...operation, lease }, services.runtime.now());
     if (facts instanceof Refusal) return facts;
     steps.push((draft) => draft.add(streams.work(current.work.id), tip, facts, by));
   }
@@ -68,12 +79,14 @@ export function completeLinks(services: Services, id: string): Promise<{ loaded:
     const before = await guardRestore(services, await store.load(id));
     const { operation } = before;
     if (!operation.unlinked || standing(operation).status !== 'proposed') return { loaded: before, refusal: null };
-    const { work } = operation.proposal;
+    const { work, supersedes, compensates } = operation.proposal;
     // Read first: an attachment that comes after this read makes the append fail, and is not made twice.
-    const stored = work && (await loadWork(store, work.id));
+    const stored = work && (await loadWork(services, work.id));
     const attachTo =
-      work && stored && !(await isAttached(store, work, id)) ? { ...stored, lease: work.lease } : undefined;
-    const links = await planLinks(services, { ...operation.proposal, id, by: operation.proposedBy, attachTo });
+      work && stored && !(await isAttached(store, work, id))
+        ? { ...stored, lease: work.lease, inherited: work.inherited }
+        : undefined;
+    const links = await planLinks(services, { supersedes, compensates, id, by: operation.proposedBy, attachTo });
     const refusal = links instanceof Refusal ? links : null;
     const facts: OperationFact[] = refusal
       ? [{ type: 'cancelled', data: {}, payload: { detail: refusal.message } }]

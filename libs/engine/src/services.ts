@@ -9,6 +9,7 @@ import type { Lanes } from './process/lanes.js';
 import type { AccessStream } from './store/access-stream.js';
 import type { Budgets } from './store/budgets.js';
 import type { Store } from './store/store.js';
+import type { Turns } from './turns.js';
 
 /** What every step and command works with. */
 export interface Services {
@@ -19,6 +20,7 @@ export interface Services {
   readonly catalogue: Catalogue;
   readonly directory: Directory;
   readonly lanes: Lanes;
+  readonly turns: Turns;
   readonly dueWork: DueWork;
   readonly runtime: Runtime;
   readonly log: Log;

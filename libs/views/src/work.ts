@@ -57,6 +57,8 @@ export interface Handoff extends WorkSummary {
   uncertain: OperationView[];
   waiting: OperationView[];
   settled: OperationView[];
+  /** How many open operations are outside the caller's actions, and so in neither list. */
+  hidden: number;
   runs: Run[];
 }
 
@@ -125,28 +127,30 @@ class GetHandoffHandler implements IQueryHandler<GetHandoff> {
 
   async execute({ principal, id, current: given }: GetHandoff): Promise<Handoff> {
     const { engine } = this;
-    const current = given ?? (await loadWork(engine.store, id)).current;
+    const current = given ?? (await loadWork(engine, id)).current;
     await this.projector.caughtUp();
     // Open ones are asked for first, so one that settles meanwhile is found twice rather than never.
-    const found = [
-      ...(await openOperationsOf(this.projector, id, principal.actions)),
-      ...(await this.latestSettled(id, principal)),
-    ];
+    const found = [...(await openOperationsOf(this.projector, id)), ...(await this.latestSettled(id, principal))];
     const ids = [...new Set(found.sort((a, b) => b.seq - a.seq).map((match) => match.id))];
-    const operations: OperationView[] = [];
+    const all: OperationView[] = [];
     for (let from = 0; from < ids.length; from += READ_AT_ONCE) {
       const read = await Promise.all(ids.slice(from, from + READ_AT_ONCE).map((each) => engine.reader.find(each)));
-      operations.push(...read.filter((operation) => operation !== null));
+      all.push(...read.filter((operation) => operation !== null));
     }
     const summary = await summarise(engine, current);
-    const isMet = await Promise.all(summary.obligations.map((obligation) => this.isMet(obligation)));
+    const isVisible = ({ action }: { action: string }): boolean => principal.actions?.includes(action) ?? true;
+    const operations = all.filter(isVisible);
+    const obligations = summary.obligations.filter(isVisible);
+    const isMet = await Promise.all(obligations.map((obligation) => this.isMet(obligation)));
     const isOpen = ({ next }: OperationView): boolean => next === 'wait' || next === 'await_person';
     return {
       ...summary,
-      outstanding: summary.obligations.filter((_, index) => !isMet[index]),
+      obligations,
+      outstanding: obligations.filter((_, index) => !isMet[index]),
       uncertain: operations.filter(({ effect }) => effect === 'possible'),
       waiting: operations.filter((operation) => isOpen(operation) && operation.effect !== 'possible'),
       settled: operations.filter((operation) => !isOpen(operation)).slice(0, LATEST),
+      hidden: all.filter((operation) => isOpen(operation) && !isVisible(operation)).length,
       runs: await this.runsOf(current),
     };
   }
@@ -180,26 +184,36 @@ class GetHandoffHandler implements IQueryHandler<GetHandoff> {
   }
 }
 
-async function openOperationsOf({ views }: Projector, work: string, actions: Principal['actions']): Promise<Match[]> {
+async function openOperationsOf({ views }: Projector, work: string): Promise<Match[]> {
   const found: Match[] = [];
-  for await (const match of matches(views, { work, isOpen: true, actions: actions ?? undefined })) found.push(match);
+  for await (const match of matches(views, { work, isOpen: true })) found.push(match);
   return found;
 }
 
 /** The id of one of the work's open operations, whoever may see it. */
 export class FindUnsettled extends Query<string | null> {
-  constructor(readonly work: string) {
+  constructor(
+    readonly work: string,
+    readonly options: { exceptCompensations?: boolean } = {},
+  ) {
     super();
   }
 }
 
 @QueryHandler(FindUnsettled)
 class FindUnsettledHandler implements IQueryHandler<FindUnsettled> {
-  constructor(private readonly projector: Projector) {}
+  constructor(
+    private readonly engine: Engine,
+    private readonly projector: Projector,
+  ) {}
 
-  async execute({ work }: FindUnsettled): Promise<string | null> {
+  async execute({ work, options }: FindUnsettled): Promise<string | null> {
     await this.projector.caughtUp();
-    return (await this.projector.views.find({ work, isOpen: true }, null, 1).catch(unreadable))[0]?.id ?? null;
+    for await (const { id } of matches(this.projector.views, { work, isOpen: true })) {
+      if (!options.exceptCompensations) return id;
+      if ((await this.engine.store.load(id)).operation.proposal.compensates === undefined) return id;
+    }
+    return null;
   }
 }
 
@@ -223,7 +237,7 @@ class ListWorkHandler implements IQueryHandler<ListWork> {
     const readyAt = ready ? engine.runtime.now() : undefined;
     const found = await projector.views.findWork({ status, readyAt }, before, limit + 1).catch(unreadable);
     const summaryOf = async ({ id }: Match): Promise<WorkSummary> => {
-      const { obligations: _, ...summary } = await summarise(engine, (await loadWork(engine.store, id)).current);
+      const { obligations: _, ...summary } = await summarise(engine, (await loadWork(engine, id)).current);
       return summary;
     };
     const next = found[limit];

@@ -28,6 +28,7 @@ export async function showWork(connection: Connection, id: string, { json }: Pri
       Status: handoff.status,
       Holder: holder && expiresAt ? `${holder}, with lease ${lease} until ${moment(expiresAt)}` : 'nobody',
       Definition: jsonOrNothing(handoff.definition),
+      ...(handoff.hidden > 0 && { Hidden: `${handoff.hidden} open, outside your actions` }),
     }),
   );
   section('Outstanding', handoff.outstanding, (items) =>

@@ -121,6 +121,7 @@ export function WorkPage({ id }: { id: string }): ReactNode {
                   </>
                 ),
                 Opened: <When at={work.createdAt} />,
+                ...(work.hidden > 0 && { Hidden: `${work.hidden} open, outside your actions` }),
               }}
             />
           </section>

@@ -9,7 +9,11 @@ export function briefOperation(operation: Operation): object {
 }
 
 export const briefHandoff = (handoff: Handoff): object => ({
-  advice: 'Do what is outstanding. Wait for what is uncertain or waiting, and do not propose it anew.',
+  advice:
+    'Do what is outstanding. Wait for what is uncertain or waiting, and do not propose it anew.' +
+    (handoff.hidden > 0
+      ? ' `hidden` counts open operations that you may not see. They may have an effect, so do not make up for them.'
+      : ''),
   ...handoff,
   uncertain: handoff.uncertain.map(briefOperation),
   waiting: handoff.waiting.map(briefOperation),

@@ -56,12 +56,11 @@ export class CompensateWorkHandler implements ICommandHandler<CompensateWork> {
 
   /** An operation that may yet have its effect would be left out, and the order would be wrong. */
   private async requireQuiet({ principal, work, lease }: CompensateWork): Promise<void> {
-    const { store, runtime } = this.engine;
     requireRole(principal, 'agent');
-    const lost = leaseLost((await loadWork(store, work)).current.work, lease, runtime.now());
+    const lost = leaseLost((await loadWork(this.engine, work)).current.work, lease, this.engine.runtime.now());
     if (lost) throw lost;
-    const id = await this.queries.execute(new FindUnsettled(work));
-    if (id !== null && (await store.load(id)).operation.proposal.compensates === undefined) {
+    const id = await this.queries.execute(new FindUnsettled(work, { exceptCompensations: true }));
+    if (id !== null) {
       throw new Refusal(
         'effect_possible',
         `${id} is still open. Let it settle, or cancel it, before undoing the work.`,

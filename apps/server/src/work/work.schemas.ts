@@ -48,7 +48,7 @@ const operations = arrayOf(operationSchema);
 
 const handoff: Record<keyof Handoff, Schema> = {
   ...summary,
-  obligations: arrayOf(obligation.schema),
+  obligations: about("Those within the caller's actions.", arrayOf(obligation.schema)),
   outstanding: about(
     'The obligations that neither their operation nor a successor of it has confirmed.',
     arrayOf(obligation.schema),
@@ -56,6 +56,10 @@ const handoff: Record<keyof Handoff, Schema> = {
   uncertain: about('Every operation whose effect is possible.', operations),
   waiting: about('Every other open operation.', operations),
   settled: about('The latest 100 that ended.', operations),
+  hidden: about(
+    "How many open operations are outside the caller's actions, and so in neither list. They may have an effect.",
+    integer,
+  ),
   runs: about('The latest 100 earlier leases, newest first.', arrayOf(named('Run', record(run)))),
 };
 

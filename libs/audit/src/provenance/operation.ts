@@ -142,7 +142,10 @@ class Description {
     document.relate('wasAttributedTo', self, document.agent(event.actor));
     document.relate('used', step, this.contract(data.actionHash));
     if (data.definition) document.relate('used', step, document.definition(data.definition));
-    if (data.work) document.relate('used', step, workNode(document, data.work.id), { lease: data.work.lease });
+    if (data.work)
+      document.relate('used', step, workNode(document, data.work.id), {
+        lease: data.work.inherited ? undefined : data.work.lease,
+      });
     if (data.after) this.follows(data.after);
     // A proposal that policy denied names a predecessor, but has replaced or undone nothing.
     const second = this.record.events[1];

@@ -17,7 +17,7 @@ export function describeWorkEvent(
   if (event.type === 'attached') {
     const operation = operationNode(document, event.data.operation);
     document.relate('hadMember', self, operation);
-    document.relate('wasInfluencedBy', operation, run(event.data.lease));
+    if (!event.data.inherited) document.relate('wasInfluencedBy', operation, run(event.data.lease));
     return;
   }
   const { work } = event.data;

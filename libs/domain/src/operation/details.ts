@@ -42,7 +42,9 @@ export function evolveDetails(details: Details, event: Recorded<OperationFact>, 
       return { ...details, params, request, subject, context, state };
     }
     case 'authorized':
-      return event.data.by === 'person' ? { ...details, approvedState: details.state, words: null } : details;
+      if (event.data.by !== 'person') return details;
+      // Until the quorum is complete the earlier grant stands, and with it the state that its approvers saw.
+      return { ...details, approvedState: event.data.complete ? details.state : details.approvedState, words: null };
     case 'revoked':
     case 'blocked':
       return { ...details, state: event.payload?.state ?? details.state, words: event.payload?.detail ?? null };

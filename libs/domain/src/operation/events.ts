@@ -41,8 +41,11 @@ export interface Proposal {
   asks?: 'policy' | AskReason;
   /** The subject's hash. */
   subject?: string;
-  /** `revision` is where the work's stream stood, so the attachment is looked for after it. */
-  work?: { id: string; lease: number; revision: number };
+  /**
+   * `revision` is where the work's stream stood, so the attachment is looked for after it.
+   * `inherited`: a person's successor took the work from its predecessor, and does not depend on the lease.
+   */
+  work?: { id: string; lease: number; revision: number; inherited?: true };
   definition?: Definition;
   after?: string;
   supersedes?: string;
@@ -119,7 +122,7 @@ export type Observed = Fact<
 export type Escalated = Fact<
   'escalated',
   /** With `restore`, it also stands for the attempts that a restored journal may have forgotten. */
-  { reason: EscalationReason; restore?: { era: number; deadline: number } },
+  { reason: EscalationReason; restore?: { era: number; deadline: number; budgets?: string[] } },
   Words
 >;
 

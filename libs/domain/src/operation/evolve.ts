@@ -135,6 +135,7 @@ function escalate(draft: Operation, { data: { reason, restore } }: Recorded<Esca
     draft.leaseUntil = restore.deadline;
     addAttempt(draft, { at: draft.createdAt, deadline: restore.deadline, actionHash, finding: 'unknown' });
     draft.era = restore.era;
+    draft.budgets = restore.budgets ?? draft.budgets;
   }
   if (!isDisputed(draft)) draft.escalation = reason;
 }

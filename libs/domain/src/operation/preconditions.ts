@@ -1,6 +1,8 @@
 import { sameJson, type JsonObject } from '../json.js';
 import type { History } from './details.js';
 import type { Blocked } from './events.js';
+import { standing } from './standing.js';
+import type { Operation } from './state.js';
 
 /** Null when the world is as the request needs it, and as its approvers saw it. */
 export function failedPrecondition(
@@ -17,4 +19,12 @@ export function failedPrecondition(
   const detail =
     seen === null ? 'The approver could not see the state.' : `Changed since the approval: ${moved.join(', ')}.`;
   return { type: 'blocked', data: { reason: 'state_changed' }, payload: { state, detail } };
+}
+
+/** Null while the operation that a compensation undoes is still confirmed. */
+export function nothingToUndo(target: Operation): Blocked | null {
+  const { status } = standing(target);
+  if (status === 'confirmed') return null;
+  const detail = `${target.id}, which it compensates, is now ${status}.`;
+  return { type: 'blocked', data: { reason: 'precondition_failed' }, payload: { detail } };
 }

@@ -76,10 +76,22 @@ export class ProposeHandler implements ICommandHandler<Propose> {
     wait: Wait,
   ): Promise<OperationView> {
     const { engine } = this;
-    if (!(error instanceof Refusal) || input.key === undefined) throw error;
-    const existing = await engine.store.find(operationId(engine.config.namespace, input.action, input.key));
+    if (!(error instanceof Refusal)) throw error;
+    const key = input.key ?? this.keyIfDerivable(input);
+    if (key === null) throw error;
+    const existing = await engine.store.find(operationId(engine.config.namespace, input.action, key));
     if (!existing || !sameJson(existing.details.params, input.params)) throw error;
     return engine.answer(existing.operation.id, wait, () => inherit(engine, existing, principal, input));
+  }
+
+  /** The params may be ones that the action refuses, so its template may not fit them. */
+  private keyIfDerivable({ action, params }: ProposalInput): string | null {
+    try {
+      return this.engine.catalogue.running.get(action)?.action.deriveKey(params) ?? null;
+    } catch (error) {
+      if (error instanceof Refusal) return null;
+      throw error;
+    }
   }
 }
 

@@ -81,12 +81,14 @@ export class ChangeLeaseHandler implements ICommandHandler<ChangeLease> {
     requireRole(principal, 'agent');
     const { store, turns } = this.engine;
     const round = async (): Promise<CurrentWork | typeof CONFLICT> => {
-      const { current, tip } = await loadWork(store, id);
+      const { current, tip } = await loadWork(this.engine, id);
       const facts = accepted(await this.decide(current, change));
       const draft = store.draft();
       const { revision } = draft.add(streams.work(id), tip, facts, principal.id);
       if (!(await store.commit(draft))) return CONFLICT;
-      return facts[0] ? { work: facts[0].data.work, notes: facts[0].payload?.run, basis: revision, revision } : current;
+      return facts[0]
+        ? { ...current, work: facts[0].data.work, notes: facts[0].payload?.run, basis: revision, revision }
+        : current;
     };
     return store.decide(() => turns.take(`work ${id}`, round));
   }

@@ -6,6 +6,7 @@ import {
   failedPrecondition,
   judgeSubject,
   keyCovers,
+  nothingToUndo,
   Refusal,
   sameJson,
   standing,
@@ -79,6 +80,11 @@ export function authorityNow(
   return currentAuthority(operation, ruling, directory.rightsOver(operation, ruling, access), now);
 }
 
+async function checkTarget({ store }: Services, target: string): Promise<Stopped | null> {
+  const fact = nothingToUndo((await store.load(target)).operation);
+  return fact && { is: 'stopped', fact };
+}
+
 /** The checks before every attempt: pauses, the bytes, policy and approval, the subject, and the preconditions. */
 export async function clear(
   services: Services,
@@ -115,6 +121,9 @@ export async function clear(
   const subject = proposal.subject === undefined ? null : await readSubject(store, proposal.subject, operation.id);
   const named = [operation.after, proposal.compensates];
   const verdict = judgeSubject(subject?.neighbours ?? [], named, running.action.definition.repeatWindow, runtime.now());
+  // Ahead of the subject's verdict, where an escalated target would only keep it waiting.
+  const unfit = proposal.compensates && (await checkTarget(services, proposal.compensates));
+  if (unfit) return unfit;
   if (verdict.is === 'busy') return delayed({ min: 25, max: RECHECK.max }, verdict.by.id);
   if (verdict.is === 'taken') {
     return {
@@ -143,7 +152,9 @@ export async function clear(
 
   const budgets = await services.budgets.weigh(running.action, scope, directory.proposerOf(operation));
 
-  // The reads above take time, in which a pause, a lost right or an expiry may have come.
+  // The reads above take time, in which a reversal, a pause, a lost right or an expiry may have come.
+  const unfitNow = proposal.compensates && (await checkTarget(services, proposal.compensates));
+  if (unfitNow) return unfitNow;
   const latest = await services.access.current();
   if (isPaused(latest, operation) || latest.era > operation.era) return delayed();
   const moment = momentOf(services);

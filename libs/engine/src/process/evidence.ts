@@ -2,6 +2,7 @@ import {
   observeLookup,
   providerIdOf,
   isOpen,
+  standing,
   suspectRestore,
   SYSTEM,
   type Access,
@@ -10,26 +11,66 @@ import {
 } from '@outlive/domain';
 import type { KnownAction } from '../catalogue.js';
 import type { Services } from '../services.js';
+import { reserveBudget, type BudgetEntry } from '../store/budgets.js';
+import type { Draft } from '../store/draft.js';
 import { scopeOf, type Loaded } from '../store/loaded.js';
-import { CONFLICT } from '../store/store.js';
+import { CONFLICT, type Store } from '../store/store.js';
 import { reopenSubject } from '../store/subjects.js';
 
 /** Appends to the operation however it has moved since it was read: evidence is never dropped. */
 export function recordEvidence(
-  { store, budgets }: Services,
+  services: Services,
   loaded: Loaded,
   observe: (operation: Operation) => OperationFact[],
 ): Promise<Loaded> {
+  const { store, budgets, catalogue, directory, turns } = services;
   return store.decide(async (tries) => {
     const before = tries === 0 ? loaded : await store.load(loaded.operation.id);
-    const facts = observe(before.operation);
-    const draft = store.draft();
-    const recorded = draft.extend(before, facts, SYSTEM);
-    if (facts.some(({ type }) => type === 'escalated')) await reopenSubject(store, draft, recorded.operation);
-    if (!(await store.commit(draft))) return CONFLICT;
-    if (facts.length > 0) await budgets.refund(recorded.operation);
-    return recorded;
+    const { operation } = before;
+    const facts = observe(operation);
+    const revived = revivedBy(store, before, facts);
+    const action = revived && (await catalogue.governing(operation));
+    if (!revived || !action?.definition.budgets) return commitEvidence(services, store.draft(), before, facts);
+    // A restore marks many operations at once, which would knock each other out of their budget's stream.
+    return turns.take(`evidence ${operation.proposal.action}`, async () => {
+      const { entries } = await budgets.weigh(action, scopeOf(before), directory.proposerOf(operation));
+      const draft = store.draft();
+      for (const entry of entries) reserveBudget(draft, entry, operation.id, revived.attempts.length, revived.revision);
+      return commitEvidence(
+        services,
+        draft,
+        before,
+        facts.map((fact) => naming(entries, fact)),
+      );
+    });
   });
+}
+
+/** The operation after these facts, if they move its effect away from `none` and it still has params to charge by. */
+function revivedBy(store: Store, before: Loaded, facts: OperationFact[]): Operation | null {
+  if (standing(before.operation).effect !== 'none' || before.details.params === null) return null;
+  const { operation } = store.draft().extend(before, facts, SYSTEM);
+  return standing(operation).effect === 'none' ? null : operation;
+}
+
+/** The attempt that a restore supposes has no `dispatched` to say which budgets a refund goes to. */
+function naming(entries: BudgetEntry[], fact: OperationFact): OperationFact {
+  if (fact.type !== 'escalated' || !fact.data.restore) return fact;
+  const restore = { ...fact.data.restore, budgets: entries.map(({ stream }) => stream) };
+  return { ...fact, data: { ...fact.data, restore } };
+}
+
+async function commitEvidence(
+  { store, budgets }: Services,
+  draft: Draft,
+  before: Loaded,
+  facts: OperationFact[],
+): Promise<Loaded | typeof CONFLICT> {
+  const recorded = draft.extend(before, facts, SYSTEM);
+  if (facts.some(({ type }) => type === 'escalated')) await reopenSubject(store, draft, recorded.operation);
+  if (!(await store.commit(draft))) return CONFLICT;
+  if (facts.length > 0) await budgets.refund(recorded.operation);
+  return recorded;
 }
 
 /** `problem` says why the lookup permits no resend; null when it was complete and found nothing. */

@@ -16,7 +16,6 @@ import {
   SYSTEM,
   tighten,
   type Context,
-  type CurrentWork,
   type Definition,
   type JsonObject,
   type Operation,
@@ -27,7 +26,7 @@ import {
 } from '@outlive/domain';
 import type { RunningAction } from '../catalogue.js';
 import type { Engine } from '../engine.js';
-import { completeLinks, planLinks } from '../links.js';
+import { completeLinks, planLinks, type Attachment } from '../links.js';
 import { draftAttempt } from '../process/attempt.js';
 import { isPaused } from '../process/clearance.js';
 import { NO_BUDGETS } from '../store/budgets.js';
@@ -35,7 +34,7 @@ import { enrol } from '../store/data-keys.js';
 import type { Loaded } from '../store/loaded.js';
 import { accepted, CONFLICT } from '../store/store.js';
 import { readSubject } from '../store/subjects.js';
-import { loadWork } from '../store/work.js';
+import { attachmentOf } from './attachment.js';
 import { inherit, leaveNote } from './inherit.js';
 
 export interface ProposalInput {
@@ -95,7 +94,7 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
 
     await checkNamed(engine, admission);
     const attachTo =
-      input.work === undefined ? undefined : { ...(await loadWork(store, input.work)), lease: input.lease ?? 0 };
+      (input.work ?? input.supersedes) === undefined ? undefined : await attachmentOf(engine, principal, input);
     const links = accepted(await planLinks(engine, { ...input, id, by: principal.id, attachTo }));
     const neighbours = subject?.neighbours.filter(({ operation }) => operation.id !== input.supersedes) ?? [];
     const verdict = judgeSubject(neighbours, [input.after, input.compensates], definition.repeatWindow, runtime.now());
@@ -109,7 +108,7 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
     const data = proposalOf(admission, ruling, {
       subject: hash,
       era: access.era,
-      work: attachTo?.current,
+      work: attachTo,
       dataKey: sealing?.key.id,
     });
     const payload = {
@@ -167,7 +166,7 @@ async function askForSubject({ store, lanes }: Engine, { running, scope }: Admis
 function proposalOf(
   { principal, input, running, scope, request }: Admission,
   ruling: Ruling,
-  { subject, era, work, dataKey }: { subject?: string; era: number; work?: CurrentWork; dataKey?: string },
+  { subject, era, work, dataKey }: { subject?: string; era: number; work?: Attachment; dataKey?: string },
 ): Proposal {
   return {
     action: input.action,
@@ -180,8 +179,13 @@ function proposalOf(
     signedIn: principal.groups && true,
     asks: ruling.then === 'require_approval' ? (ruling.tightenedBy ?? 'policy') : undefined,
     subject,
-    work: work && { id: work.work.id, lease: work.work.lease, revision: work.revision },
-    definition: work?.work.definition ?? input.definition,
+    work: work && {
+      id: work.current.work.id,
+      lease: work.lease,
+      revision: work.current.revision,
+      inherited: work.inherited,
+    },
+    definition: work?.current.work.definition ?? input.definition,
     after: input.after,
     supersedes: input.supersedes,
     compensates: input.compensates,

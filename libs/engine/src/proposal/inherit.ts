@@ -22,11 +22,12 @@ export async function inherit(
   principal: Principal,
   input: ProposalInput,
 ): Promise<Loaded> {
-  const { params, context, work, lease = 0 } = input;
+  const { params, context, work, lease = 0, compensates } = input;
   if (work !== undefined)
-    accepted(leaseLost((await loadWork(services.store, work)).current.work, lease, services.runtime.now()));
+    accepted(leaseLost((await loadWork(services, work)).current.work, lease, services.runtime.now()));
   const isErased = existing.details.params === null;
-  if (isErased || sameJson(existing.details.params, params)) {
+  const undoesAnother = compensates !== undefined && compensates !== existing.operation.proposal.compensates;
+  if (!undoesAnother && (isErased || sameJson(existing.details.params, params))) {
     return leaveNote(services, existing, principal.id, {
       type: 'noted',
       data: { kind: 'repeat' },
@@ -40,7 +41,9 @@ export async function inherit(
   });
   throw new Refusal(
     'params_conflict',
-    'This key already names an operation with other params. Carry on with that one; to change it, supersede it while its effect is none.',
+    undoesAnother
+      ? `This key already names an operation that does not compensate ${compensates}. That takes another key or, where the action derives it, params that give another.`
+      : 'This key already names an operation with other params. Carry on with that one; to change it, supersede it while its effect is none.',
     existing.operation.id,
   );
 }

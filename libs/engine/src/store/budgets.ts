@@ -42,8 +42,9 @@ export function reserveBudget(
   { stream, tip, amount }: BudgetEntry,
   operation: string,
   attempt: number,
+  revision?: number,
 ): void {
-  const reserved: BudgetFact = { type: 'reserved', data: { operation, attempt, amount } };
+  const reserved: BudgetFact = { type: 'reserved', data: { operation, attempt, amount, revision } };
   draft.add(stream, tip, [reserved], SYSTEM);
 }
 
@@ -53,7 +54,7 @@ export class Budgets {
 
   constructor(
     private readonly store: Store,
-    private readonly runtime: Runtime,
+    private readonly runtime: Pick<Runtime, 'now'>,
     private readonly namespace: string,
   ) {}
 
@@ -72,13 +73,21 @@ export class Budgets {
     return weighing;
   }
 
+  /** For a dry run: later weighings count these entries, though nothing is written. */
+  assume(entries: readonly BudgetEntry[], { id, attempts }: Operation): void {
+    for (const { stream, amount } of entries) {
+      const data = { operation: id, attempt: attempts.length + 1, amount };
+      this.accounts.get(stream)?.spending.apply({ type: 'reserved', data, at: this.runtime.now() });
+    }
+  }
+
   /** Once no attempt has had an effect. Should this fail, the budget stays a little too strict until its window passes. */
   async refund(operation: Operation): Promise<void> {
     if (operation.budgets.length === 0 || standing(operation).effect !== 'none') return;
     const { store } = this;
     const refunded: BudgetFact = {
       type: 'refunded',
-      data: { operation: operation.id, attempt: operation.attempts.length },
+      data: { operation: operation.id, attempt: operation.attempts.length, revision: operation.revision },
     };
     try {
       for (const stream of operation.budgets) {

@@ -1,4 +1,5 @@
 import {
+  afterRestores,
   Refusal,
   streams,
   type CurrentWork,
@@ -10,6 +11,7 @@ import {
   type Tip,
   type WorkFact,
 } from '@outlive/domain';
+import type { Services } from '../services.js';
 import type { Entry, Store } from './store.js';
 
 const PAGE = 100;
@@ -17,14 +19,18 @@ const PAGE = 100;
 const unknownWork = (id: string): Refusal =>
   new Refusal('not_found', `There is no work ${JSON.stringify(id)}. Open it with PUT /v1/work/:id.`);
 
-/** Two reads at most, however long its history. */
-export async function loadWork(store: Store, id: string): Promise<{ current: CurrentWork; tip: Tip }> {
+/** Two reads of its stream at most, however long its history. */
+export async function loadWork(
+  { store, access, runtime }: Services,
+  id: string,
+): Promise<{ current: CurrentWork; tip: Tip }> {
   const stream = streams.work(id);
-  const last = await store.readOne<WorkFact>(stream);
+  const [last, restores] = await Promise.all([store.readOne<WorkFact>(stream), access.current()]);
   const basis = last?.type === 'attached' ? await store.readOne<Opened | LeaseFact>(stream, last.data.basis) : last;
   if (!last || !basis) throw unknownWork(id);
   const notes = basis.type === 'opened' ? undefined : basis.payload?.run;
-  return { current: { work: basis.data.work, notes, basis: basis.revision, revision: last.revision }, tip: last };
+  const work = afterRestores(basis.data.work, restores, runtime.now());
+  return { current: { work, notes, basis: basis.revision, revision: last.revision, era: restores.era }, tip: last };
 }
 
 export async function loadCharter(store: Store, id: string): Promise<Entry<Opened>> {
@@ -44,7 +50,7 @@ export async function loadRuns(store: Store, { work }: CurrentWork, limit: numbe
   return runs;
 }
 
-/** The attachment, if there is one, follows the proposal's read closely, and comes before its lease ends. */
+/** The attachment, if there is one, follows the proposal's read closely, and comes before its lease ends, if it needs one. */
 export async function isAttached(
   store: Store,
   work: NonNullable<Proposal['work']>,
@@ -54,7 +60,7 @@ export async function isAttached(
     const events = await store.read<WorkFact>(streams.work(work.id), { from, limit: PAGE });
     for (const event of events) {
       if (event.type === 'attached' && event.data.operation === operation) return true;
-      if (event.type !== 'attached' && event.type !== 'renewed') return false;
+      if (!work.inherited && event.type !== 'attached' && event.type !== 'renewed') return false;
     }
     if (events.length < PAGE) return false;
   }
