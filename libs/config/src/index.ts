@@ -10,6 +10,7 @@ export {
   ExpressionError,
   type Variables,
 } from './expressions/expression.js';
+export { analyse } from './expressions/syntax.js';
 export { asText, compileStructure, compileText, splitTemplate } from './expressions/template.js';
 export { readText } from './reading/files.js';
 export { isLoopback, isSecure } from './sections/secure-url.js';

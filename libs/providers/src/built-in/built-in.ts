@@ -109,7 +109,10 @@ export function builtInContract(
         subject(patientApi(), scope).catch((error: unknown) => {
           if (error instanceof Refusal) throw error;
           const detail = `${provider.name} must name what this would change, and did not, so nothing was recorded.`;
-          throw new Refusal('unavailable', `${detail} Repeating the same call is safe. ${messageOf(error)}`);
+          // Clients hand a refusal to a model, so it takes the status and none of the provider's words.
+          const status = /^The provider answered with status (\d+)/.exec(messageOf(error))?.[1];
+          const cause = status ? ` It answered with status ${status}.` : '';
+          throw new Refusal('unavailable', `${detail}${cause} Repeating the same call is safe.`);
         })),
 
     checkUndone: builtIn.checkUndone,

@@ -71,3 +71,13 @@ it("polls once the provider's id is known", async () => {
   });
   expect(requests).toMatchObject([{ method: 'GET', url: `${URL}/credits/a` }]);
 });
+
+it.each([
+  ['failed', false],
+  ['pending', true],
+  ['committed', true],
+])('with a next page that it does not read, a %s record makes it complete: %s', async (state, complete) => {
+  const first = reply(200, { data: [ours('a', state)] }, { link: '<?p=2>; rel=next' });
+  const { contract } = scripted({ lookup: { ...lookup, request: { path: '/credits' }, cursor: undefined } }, [first]);
+  expect(await contract.search(scope)).toMatchObject({ complete });
+});

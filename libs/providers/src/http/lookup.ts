@@ -53,7 +53,9 @@ function compilePage(lookup: LookupDefinition): (variables: Variables, response:
       records.push({ id: idOf(about), finding, record: scribe.record(record) });
     }
     if (lookup.paging === 'link') return { records, next: nextLink(response.headers.link) };
-    if (lookup.cursor === undefined && records.length === 0 && nextLink(response.headers.link) !== null) {
+    // Finding nothing, or only failures, would deny an effect that the next page may show.
+    const deniesEffect = records.every(({ finding }) => finding === 'failed');
+    if (lookup.cursor === undefined && deniesEffect && nextLink(response.headers.link) !== null) {
       throw new Error('The list has a next page, which the lookup does not read. Give it `paging: link`.');
     }
     const next = cursorOf(page);

@@ -1,15 +1,35 @@
 import {
   type ActionDefinition,
+  analyse,
   compileCondition,
   compileExpression,
   type ContractDefinition,
+  type LookupDefinition,
   type OperationScope,
   type PreflightDefinition,
+  splitTemplate,
 } from '@outlive/config';
 import type { JsonObject, Preflight } from '@outlive/domain';
 import { fits, type Scribe } from '../evidence.js';
+import { stringifyExact } from '../exact-json.js';
 import type { Channel, Response } from './channel.js';
 import { compileRequest } from './request.js';
+
+function expressionsIn(template: unknown): string[] {
+  if (typeof template === 'string')
+    return splitTemplate(template).flatMap((part) => (typeof part === 'string' ? [] : part.source));
+  return typeof template === 'object' && template !== null ? Object.values(template).flatMap(expressionsIn) : [];
+}
+
+/** Those of the state's `fields` that the lookup may read. */
+function fieldsUsedBy(
+  { request, ok, records, cursor, match, id, finding }: LookupDefinition,
+  fields: string[],
+): string[] {
+  return [...expressionsIn(request), ok, records, cursor, match, id, finding]
+    .flatMap((source) => (source === undefined ? [] : analyse(source).references))
+    .flatMap(([variable, field]) => (variable === 'state' ? fields.filter((name) => name === (field ?? name)) : []));
+}
 
 export function compilePreflight(
   { provider, contract }: ActionDefinition<ContractDefinition>,
@@ -19,6 +39,9 @@ export function compilePreflight(
   const render = compileRequest(provider.url, preflight.request);
   const fields = Object.entries(preflight.state).map(([name, source]) => [name, compileExpression(source)] as const);
   const requirements = preflight.require.map((rule) => ({ holds: compileCondition(rule.that), unmet: rule.else }));
+  const used = [contract.lookup, contract.poll].flatMap((lookup) =>
+    lookup ? fieldsUsedBy(lookup, Object.keys(preflight.state)) : [],
+  );
 
   function interpret({ params, operation }: OperationScope, response: Response, scribe: Scribe): Preflight {
     if (response.status < 200 || response.status > 299) {
@@ -28,6 +51,16 @@ export function compilePreflight(
     const state = Object.fromEntries(fields.map(([name, evaluate]) => [name, evaluate(answer)]));
     const kept = scribe.json(state) as JsonObject;
     if (!fits(kept)) return { readable: false, detail: 'The state is over 64 KiB. Keep less of the answer in it.' };
+    // A lookup gets the state as it was stored. With another value it would find nothing, and the request be sent again.
+    const altered = used.find((name) => stringifyExact(state[name]!) !== stringifyExact(kept[name]!));
+    if (altered !== undefined) {
+      const cause =
+        "it holds a value of the provider's headers or settings, or an integer beyond 2^53 that is not text";
+      return {
+        readable: false,
+        detail: `The lookup needs state.${altered}, which cannot be stored as it is: ${cause}.`,
+      };
+    }
     const variables = { ...answer, state };
     return { readable: true, state: kept, unmet: requirements.find(({ holds }) => !holds(variables))?.unmet ?? null };
   }

@@ -64,6 +64,17 @@ it('is never called after the deadline, or when it could not be opened', async (
   expect(closed.calls()).toBe(0);
 });
 
+it('gives no lookup a state that would be redacted', async () => {
+  const { contract } = withModule({
+    functions: 'lookup: () => [], preflight: ({ context }) => ({ where: context.url }),',
+    contract: { lookup: {}, preflight: { state: { where: 'response.body.where' } } },
+  });
+  expect(await contract.preflight!.read(scopeOf())).toEqual({
+    readable: false,
+    detail: expect.stringContaining('needs state.where,'),
+  });
+});
+
 it('looks up and reads a preflight', async () => {
   const { search, contract } = withModule({
     functions: `

@@ -80,6 +80,16 @@ test('a payment intent names its charge only once it has succeeded', async () =>
   await expect(subject('requires_payment_method')).rejects.toMatchObject({ code: 'invalid_params' });
 });
 
+test("a refusal for want of the subject has Stripe's status, and none of its words", async () => {
+  const { contract } = refund({
+    'GET /v1/payment_intents/pi_1': reply(401, { error: { message: 'Use another key.' } }),
+  });
+  await expect(contract.subject!(lookupScopeOf({ payment_intent: 'pi_1', amount: 5 }))).rejects.toMatchObject({
+    code: 'unavailable',
+    message: expect.stringMatching(/recorded\. It answered with status 401\. Repeating the same call is safe\.$/),
+  });
+});
+
 test('what is stored pins the revision, whose bytes never change', () => {
   const { stored, contract, provider } = refund();
   expect(stored.contract).toMatchObject({
