@@ -117,7 +117,16 @@ def _outcome_of_failure(error: _Failure) -> Outcome:
     # The refusal of a later try says nothing about an earlier one whose answer was lost.
     if error.may_have_landed:
         return _unanswered(error, None)
-    advice = str(error)
+    return _refused(error)
+
+
+def _outcome_of_failed_read(error: _Failure) -> Outcome:
+    """Unless the id names no operation, a read that fails leaves open what the operation did."""
+    return _refused(error) if error.code in ("not_found", "invalid_request") else _unanswered(error, None)
+
+
+def _refused(error: _Failure) -> Outcome:
+    code, advice = error.code, str(error)
     if code in _CORRECTABLE:
         advice += " Nothing was recorded: correct the arguments and call again."
     elif code in ("unreachable", "overloaded"):
@@ -490,7 +499,7 @@ class Outlive:
         try:
             operation = send("POST", "/v1/operations", proposal, wait_until=end, until=until) if proposal else read(id)
         except _Failure as error:
-            return _outcome_of_failure(error)
+            return _outcome_of_failure(error) if proposal else _outcome_of_failed_read(error)
         try:
             while operation["next"] in goes_on and time.monotonic() + _REST < end:
                 time.sleep(_REST)

@@ -34,6 +34,22 @@ async function python({ url }: { url: string }, given: object, program: string):
     .map((line) => JSON.parse(line));
 }
 
+test('in both clients, a wait that fails is unknown unless there is no such operation', async ({ server, defer }) => {
+  const id = `op_${'0'.repeat(32)}`;
+  const between = await relay(server, defer);
+  for (const [fault, kind] of [
+    [refuse(429, 'overloaded'), 'unknown'],
+    [refuse(401, 'unauthenticated'), 'unknown'],
+    [cut, 'unknown'],
+    [pass, 'refused'],
+  ] as const) {
+    between.otherwise = fault;
+    const typed = await new Outlive({ url: between.url, key: keyOf('agent:a'), retrySeconds: 0 }).wait(id);
+    const [said] = await python(between, { id, retry: 0 }, 'say(client.wait(given["id"]))');
+    expect([typed.kind, said.kind]).toEqual([kind, kind]);
+  }
+});
+
 test('each outcome is what the typed client gives, word for word', async ({ server, billing }) => {
   const account = billing.open();
   const credit = ({ id }: { id: string }, amount: unknown, more?: object) => ({

@@ -1,6 +1,6 @@
 import { segment, type Call, type Connection } from './connection.js';
 import { OutliveError } from './error.js';
-import { outcomeOf, outcomeOfFailure, unanswered, type Outcome } from './outcome.js';
+import { outcomeOf, outcomeOfFailedRead, outcomeOfFailure, unanswered, type Outcome } from './outcome.js';
 import { checkedSeconds } from './settings.js';
 import { sleep } from './sleep.js';
 import type { Operation } from './types.js';
@@ -21,6 +21,7 @@ async function follow(
   connection: Connection,
   first: (call: Call) => Promise<Operation>,
   { waitSeconds = 30, until, signal }: WaitOptions,
+  ifFirstFails: (error: OutliveError) => Outcome,
 ): Promise<Outcome> {
   const waitUntil = performance.now() + checkedSeconds('waitSeconds', waitSeconds) * 1000;
   const call = { waitUntil, query: { until }, signal };
@@ -36,7 +37,7 @@ async function follow(
   } catch (error) {
     signal?.throwIfAborted();
     if (!(error instanceof OutliveError)) throw error;
-    return operation ? unanswered(error, operation) : outcomeOfFailure(error);
+    return operation ? unanswered(error, operation) : ifFirstFails(error);
   }
 }
 
@@ -50,7 +51,13 @@ export const propose = (
     connection,
     (call) => connection.send('POST', '/v1/operations', { ...call, body: proposal, headers }),
     options,
+    outcomeOfFailure,
   );
 
 export const waitFor = (connection: Connection, id: string, options: WaitOptions = {}): Promise<Outcome> =>
-  follow(connection, (call) => connection.send('GET', `/v1/operations/${segment(id)}`, call), options);
+  follow(
+    connection,
+    (call) => connection.send('GET', `/v1/operations/${segment(id)}`, call),
+    options,
+    outcomeOfFailedRead,
+  );

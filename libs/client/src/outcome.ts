@@ -88,3 +88,10 @@ export function outcomeOfFailure(error: OutliveError): Outcome {
   if (mayHaveLanded) return unanswered(error, null);
   return { kind: 'refused', code, operation: null, advice: refusalAdvice(error) };
 }
+
+/** Unless the id names no operation, a read that fails leaves open what the operation did. */
+export function outcomeOfFailedRead(error: OutliveError): Outcome {
+  const { code } = error;
+  if (code !== 'not_found' && code !== 'invalid_request') return unanswered(error, null);
+  return { kind: 'refused', code, operation: null, advice: refusalAdvice(error) };
+}
