@@ -21,6 +21,19 @@ describePostgres('PostgreSQL storage', () => {
   }
   const open = async (url: string) => closing(await openJournal(url));
 
+  it('acknowledges neither an append nor its repeat while the synchronous standby lacks it', async () => {
+    const settings = { synchronous_standby_names: 'absent', synchronous_commit: 'local', client_min_messages: 'error' };
+    const { url } = await startCluster(defer, settings);
+    const [journal, first] = [await open(url), write(newStream())];
+    const cancel = `SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'`;
+    for (let tries = 0; tries < 2; tries++) {
+      const appending = journal.append([first]);
+      await eventually('a wait for the standby', async () => (await sql(url, cancel))[0]);
+      expect(await appending).toEqual({ outcome: 'unknown', cause: expect.stringContaining('standby was cancelled') });
+    }
+    expect(await journal.read(first.stream)).toEqual(first.events);
+  });
+
   it('keeps positions, views and its guards across a dump and a restore', async () => {
     const [source, target] = [await freshDatabase(defer), await freshDatabase(defer)];
     const journal = await open(source);

@@ -28,6 +28,8 @@ export class Database {
   private readonly pool: pg.Pool;
   private readonly clients = new Set<pg.Client>();
   private readonly busy = new Set<pg.Client>();
+  /** Their commit is on this server, but its wait for the synchronous standbys was cancelled. */
+  private readonly unreplicated = new WeakSet<pg.Client>();
   private closing: Promise<void> | null = null;
 
   constructor(url: string, connections: number) {
@@ -42,7 +44,13 @@ export class Database {
     });
     // A broken connection leaves the pool by itself, and fails its statement if it has one.
     this.pool.on('error', ignore);
-    this.pool.on('connect', (client) => this.clients.add(client.on('error', ignore)));
+    this.pool.on('connect', (client) => {
+      this.clients.add(client.on('error', ignore));
+      // The warning has no code of its own, and its text is translated.
+      client.on('notice', ({ routine }) => {
+        if (routine === 'SyncRepWaitForLSN') this.unreplicated.add(client);
+      });
+    });
     this.pool.on('remove', (client) => this.clients.delete(client));
   }
 
@@ -52,6 +60,7 @@ export class Database {
     try {
       client = await this.acquire();
       const { rows } = await client.query(text, values);
+      if (this.unreplicated.has(client)) throw new Error('the wait for a synchronous standby was cancelled');
       client.release();
       return rows as Row[];
     } catch (error) {

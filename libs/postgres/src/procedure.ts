@@ -20,7 +20,8 @@ interface Procedure {
  * Every setting ends with the transaction, so a pooler may share the connection.
  */
 export function procedure({ signature, durable, variables = '', body }: Procedure): string {
-  const settings = Object.entries({ ...PLAIN_PLANS, lock_timeout: '5s' })
+  // Only a warning tells that the wait for a standby was cancelled.
+  const settings = Object.entries({ ...PLAIN_PLANS, lock_timeout: '5s', client_min_messages: 'warning' })
     .map(([name, value]) => `set_config('${name}', '${value}', true)`)
     .join(', ');
   const commit = durable

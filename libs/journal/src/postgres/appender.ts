@@ -20,10 +20,12 @@ interface Commit {
   conflicts: number[];
   written: number;
   head: string;
+  /** The id of the event that was the last before it. */
+  follows: string | null;
 }
 
 /** Is given the new events of a commit and the journal's head, or no events when they cannot be told apart. */
-type Listener = (events: StoredEvent[], head: number) => void;
+type Listener = (events: StoredEvent[], head: number, follows: string | null) => void;
 
 const CALL = `CALL outlive_journal.append(${Array.from({ length: 18 }, (_, n) => `$${n + 1}`).join()})`;
 
@@ -126,7 +128,7 @@ export class Appender {
       resolve({ outcome: 'appended' });
       for (const write of writes) for (const event of write.events) events.push(event);
     });
-    this.onCommit(events.length === commit.written ? events : [], Number(commit.head));
+    this.onCommit(events.length === commit.written ? events : [], Number(commit.head), commit.follows);
   }
 
   private fail(group: Waiting[], { message, leftNoTrace, wasReached }: DatabaseFailure): void {

@@ -2,7 +2,7 @@ import { SetupError } from '@outlive/domain';
 import pg from 'pg';
 import { afterEachTest, connect, describePostgres, freshDatabase, sql } from '../../../postgres/src/spec/databases.js';
 import { openJournal } from '../open.js';
-import { newStream, take, write } from '../spec/events.js';
+import { newStream, take, tipOf, write } from '../spec/events.js';
 import { journalContract } from '../spec/journal-contract.js';
 
 const APPENDED = { outcome: 'appended' };
@@ -110,6 +110,33 @@ describePostgres('the PostgreSQL journal', () => {
       }
     });
 
+    const tamper = (change: string) =>
+      sql(url, `ALTER TABLE outlive_journal.events DISABLE TRIGGER append_only; ${change}`);
+
+    it('follows past any number of deleted events', async () => {
+      await (await open()).append([write(newStream(), 602)]);
+      await tamper('DELETE FROM outlive_journal.events WHERE position BETWEEN 2 AND 601');
+      expect((await take(await open(), null, 2)).map(({ revision }) => revision)).toEqual([0, 601]);
+    });
+
+    it.each([0, 1, 2])('stops a follower on an older copy that has since had %i appends', async (appends) => {
+      const journal = await open();
+      await (await open()).append([write(newStream(), 2)]);
+      const feed = journal.follow(null, AbortSignal.timeout(20_000))[Symbol.asyncIterator]();
+      expect((await feed.next()).value).toHaveLength(2);
+      await tamper('DELETE FROM outlive_journal.events WHERE position = 2');
+      for (let n = 0; n < appends; n++) await journal.append([write(newStream())]);
+      await expect(feed.next()).rejects.toThrow('older copy');
+    });
+
+    it.each([0, -1])('reads no row at position %i, which no follower sees', async (position) => {
+      const [journal, first] = [await open(), write(newStream())];
+      await journal.append([first, write(first.stream, 1, tipOf(first))]);
+      await tamper(`UPDATE outlive_journal.events SET position = ${position} WHERE position = 2`);
+      expect(await journal.read(first.stream)).toEqual(first.events);
+      expect(await journal.read(first.stream, { backwards: true, limit: 1 })).toEqual(first.events);
+    });
+
     it('runs under a role that may only read and add', async () => {
       await open();
       const role = new URL(url).pathname.slice(1);
@@ -123,6 +150,7 @@ describePostgres('the PostgreSQL journal', () => {
       defer(() => sql(owner, `DROP OWNED BY ${role}; DROP ROLE ${role}`));
       url = Object.assign(new URL(url), { username: role, password: 'p@ss/word' }).href;
       const [journal, first] = [await open(), write(newStream())];
+      expect(await journal.append([first])).toEqual(APPENDED);
       expect(await journal.append([first])).toEqual(APPENDED);
       expect(await journal.read(first.stream)).toEqual(first.events);
       await expect(sql(url, 'DROP TRIGGER append_only ON outlive_journal.events')).rejects.toThrow('must be owner');

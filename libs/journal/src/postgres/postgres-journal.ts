@@ -32,8 +32,8 @@ export class PostgresJournal implements Journal {
     this.reader = new Reader(database);
     this.appender = readOnly
       ? null
-      : new Appender(database, (events, head) => {
-          this.recent.add(events, head);
+      : new Appender(database, (events, head, follows) => {
+          this.recent.add(events, head, follows);
           this.saw(head);
         });
   }
@@ -61,19 +61,21 @@ export class PostgresJournal implements Journal {
 
   async *follow(position: Position | null, signal: AbortSignal): AsyncIterable<PositionedEvent[]> {
     let after = fromPosition(position);
+    let seen: string | null = null;
     let quietUntil = 0;
     while (!signal.aborted) {
       this.ensureOpen();
       const known = this.knownHead;
-      const own = this.recent.after(after);
+      const own: PositionedEvent[] | null = this.recent.after(after, seen);
       const isWorthAsking = !own && (known > after || performance.now() >= quietUntil);
-      const events = own ?? (isWorthAsking ? await this.fetch(after) : []);
+      const events: PositionedEvent[] = own ?? (isWorthAsking ? await this.fetch(after, seen) : []);
       const last = events.at(-1);
       if (signal.aborted) return;
       // Its own commit has just shown this replica the head, so asking at once would find nothing.
       quietUntil = own ? performance.now() + POLL_INTERVAL / 2 : 0;
       if (last) {
         after = fromPosition(last.position);
+        seen = last.id;
         yield events;
       } else if (this.knownHead === known) await this.sleepers.sleep(signal);
     }
@@ -89,8 +91,8 @@ export class PostgresJournal implements Journal {
     this.sleepers.wake();
   }
 
-  private fetch(after: number): Promise<PositionedEvent[]> {
-    return this.reader.after(after).catch((error: unknown) => {
+  private fetch(after: number, seen: string | null): Promise<PositionedEvent[]> {
+    return this.reader.after(after, seen).catch((error: unknown) => {
       // The server that answers next may be a copy that lacks them.
       this.recent = new RecentCommits();
       throw error;

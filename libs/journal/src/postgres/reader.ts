@@ -44,7 +44,7 @@ interface Read {
 export class Reader {
   /** Those who ask the same are answered together. */
   private readonly waiting = new Map<string, Read>();
-  private readonly pages = new Map<number, Promise<FeedRow[]>>();
+  private readonly pages = new Map<string, Promise<FeedRow[]>>();
   private lastHead: Promise<unknown> = Promise.resolve();
   private nextHead: Promise<number> | null = null;
   private queries = 0;
@@ -68,18 +68,21 @@ export class Reader {
   head(): Promise<number> {
     return (this.nextHead ??= this.lastHead.then(() => {
       this.nextHead = null;
-      const head = this.query<{ head: string | null }>('SELECT max(position) AS head FROM outlive_journal.events');
+      const head = this.query<{ head: string }>(
+        'SELECT greatest(max(position), 0) AS head FROM outlive_journal.events',
+      );
       this.lastHead = head.catch(() => {});
       return head.then(([last]) => Number(last!.head));
     }));
   }
 
   /** Followers at the same place share a query: an answer that is too old only makes them ask again. */
-  async after(position: number): Promise<PositionedEvent[]> {
-    let page = this.pages.get(position);
+  async after(position: number, seen: string | null): Promise<PositionedEvent[]> {
+    const key = `${position} ${seen}`;
+    let page = this.pages.get(key);
     if (!page) {
-      page = this.query<FeedRow>('SELECT * FROM outlive_journal.read_feed($1)', [position]);
-      this.pages.set(position, (page = page.finally(() => this.pages.delete(position))));
+      page = this.query<FeedRow>('SELECT * FROM outlive_journal.read_feed($1, $2)', [position, seen]);
+      this.pages.set(key, (page = page.finally(() => this.pages.delete(key))));
     }
     const rows = await page;
     return rows.map((row) => ({ position: toPosition(Number(row.position)), ...toEvent(fromText(row.stream), row) }));

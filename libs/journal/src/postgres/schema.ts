@@ -57,7 +57,8 @@ const APPEND = procedure({
     event_writes integer[], revisions bigint[], ids uuid[], types text[], versions integer[], times bigint[],
     actors text[], hashes text[], previous_hashes text[], payload_hashes text[], salts text[],
     datas text[], payloads text[],
-    INOUT conflicts integer[] DEFAULT '{}', INOUT written integer DEFAULT 0, INOUT head bigint DEFAULT 0)`,
+    INOUT conflicts integer[] DEFAULT '{}', INOUT written integer DEFAULT 0, INOUT head bigint DEFAULT 0,
+    INOUT follows uuid DEFAULT NULL)`,
   durable: true,
   variables: `
     stream_ids bigint[];
@@ -66,12 +67,14 @@ const APPEND = procedure({
     head_before bigint;
     first_write integer := 1;
     fits boolean;
+    repeated boolean := false;
     s integer;`,
   body: `
     PERFORM pg_advisory_xact_lock(${APPEND_LOCK});
-    SELECT (SELECT coalesce(max(position), 0) FROM outlive_journal.events),
+    SELECT (SELECT greatest(max(position), 0) FROM outlive_journal.events),
+           (SELECT id FROM outlive_journal.events ORDER BY position DESC LIMIT 1),
            array_agg(coalesce(known.id, 0) ORDER BY n), array_agg(coalesce(known.revision, -1) ORDER BY n)
-    INTO head_before, stream_ids, ends
+    INTO head_before, follows, stream_ids, ends
     FROM unnest(names) WITH ORDINALITY AS given (name, n) LEFT JOIN LATERAL (
       SELECT id, (SELECT max(revision) FROM outlive_journal.events WHERE stream = streams.id) AS revision
       FROM outlive_journal.streams WHERE name = given.name LIMIT 1) AS known ON true;
@@ -93,6 +96,7 @@ const APPEND = procedure({
             WHERE stream = stream_ids[s] AND revision BETWEEN expected[w] + 1 AND expected[w] + sizes[w]
               AND id = ids[array_position(event_writes, w) + revision - expected[w] - 1]);
           EXIT WHEN NOT fits;
+          repeated := true;
         END IF;
       END LOOP;
       IF NOT fits THEN
@@ -108,6 +112,10 @@ const APPEND = procedure({
     END LOOP;
 
     written := head - head_before;
+    IF repeated AND written = 0 THEN
+      -- The earlier try may not have reached the standbys, and only a commit that has written to the WAL waits for them.
+      PERFORM pg_logical_emit_message(true, 'outlive', 'repeat'::text);
+    END IF;
     EXIT work WHEN written = 0;
     INSERT INTO outlive_journal.streams (id, name)
     SELECT id, name FROM unnest(stream_ids, names, ends) AS given (id, name, revision)
@@ -124,7 +132,7 @@ const APPEND = procedure({
 });
 
 /** A function, so that its plan is kept without a prepared statement, which a pooler would lose. */
-const reading = (signature: string, key: string, query: string): string => `
+const reading = (signature: string, key: string, query: string, check = ''): string => `
   CREATE OR REPLACE FUNCTION outlive_journal.${signature}
   RETURNS TABLE (${key}, revision integer, id uuid, type text, version integer, at bigint, actor text,
                  data text, payload text, salt text, payload_hash text, previous_hash text, hash text)
@@ -135,11 +143,15 @@ const reading = (signature: string, key: string, query: string): string => `
   #variable_conflict use_column
   BEGIN
     IF pg_is_in_recovery() THEN RAISE 'it is a standby, which may lack the latest events'; END IF;
+    ${check}
     RETURN QUERY ${query};
   END $$;`;
 
 const EVENT = `revision, id, type, version, at, actor, data, payload,
   encode(salt, 'hex'), encode(payload_hash, 'hex'), encode(previous_hash, 'hex'), encode(hash, 'hex')`;
+
+/** The feed begins above 0, so a row below was never verified. The sum keeps the planner off that index. */
+const IS_IN_FEED = 'position + 0 > 0';
 
 /** Revisions are dense, so each read is a range of them. */
 const READ_STREAMS = reading(
@@ -149,23 +161,32 @@ const READ_STREAMS = reading(
    FROM unnest(names, froms, limits, backwards) WITH ORDINALITY AS asked (name, start, most, back, n),
      LATERAL (
        SELECT id AS number, CASE WHEN back
-         THEN least(start, (SELECT max(revision) FROM outlive_journal.events WHERE stream = streams.id)) - most + 1
+         THEN least(start, (
+           SELECT max(revision) FROM outlive_journal.events WHERE stream = streams.id AND ${IS_IN_FEED})) - most + 1
          ELSE start END AS low
        FROM outlive_journal.streams WHERE name = asked.name LIMIT 1) AS known,
      LATERAL (
-       SELECT * FROM outlive_journal.events WHERE stream = number AND revision BETWEEN low AND low + most - 1
+       SELECT * FROM outlive_journal.events
+       WHERE stream = number AND revision BETWEEN low AND low + most - 1 AND ${IS_IN_FEED}
        ORDER BY revision OFFSET 0) AS found`,
 );
 
+/** `seen` is the id of the event at `after`, if the follower knows it: a pooler can change servers without an error. */
 const READ_FEED = reading(
-  'read_feed(after bigint)',
+  'read_feed(after bigint, seen uuid)',
   '"position" bigint, stream text',
   `SELECT position, (SELECT name FROM outlive_journal.streams WHERE streams.id = page.stream), ${EVENT}
    FROM (
      SELECT *, sum(octet_length(data) + coalesce(octet_length(payload), 0))
                OVER (ORDER BY position ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-     FROM outlive_journal.events WHERE position > after AND position <= after + ${FEED_EVENTS}) AS page
+     FROM (
+       SELECT * FROM outlive_journal.events WHERE position > after ORDER BY position LIMIT ${FEED_EVENTS}) AS next
+   ) AS page
    WHERE coalesce(bytes_before, 0) < ${FEED_BYTES} ORDER BY position`,
+  `IF after > (SELECT greatest(max(position), 0) FROM outlive_journal.events)
+      OR seen IS NOT NULL AND seen IS DISTINCT FROM (SELECT id FROM outlive_journal.events WHERE position = after) THEN
+     RAISE 'it lacks an event that it had, so it may be an older copy';
+   END IF;`,
 );
 
 export const SCHEMA: Schema = {

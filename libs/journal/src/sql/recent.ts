@@ -8,17 +8,18 @@ const MAX_CHARACTERS = 2 ** 20;
 /** This process's last commits. A follower that keeps up gets them from here, at a fraction of the cost of a read. */
 export class RecentCommits {
   /** By the position that each follows. */
-  private readonly commits = new Map<number, StoredEvent[]>();
+  private readonly commits = new Map<number, { events: StoredEvent[]; follows: string | null }>();
   private characters = 0;
 
-  add(events: StoredEvent[], last: number): void {
+  /** `follows` is the id of the event before them, where the database may be swapped for a copy between commits. */
+  add(events: StoredEvent[], last: number, follows: string | null = null): void {
     if (events.length === 0) return;
-    this.commits.set(last - events.length, events);
+    this.commits.set(last - events.length, { events, follows });
     this.characters += sizeOf(events);
     for (const [position, oldest] of this.commits) {
       if (this.characters <= MAX_CHARACTERS) break;
       this.commits.delete(position);
-      this.characters -= sizeOf(oldest);
+      this.characters -= sizeOf(oldest.events);
     }
   }
 
@@ -26,11 +27,13 @@ export class RecentCommits {
     return this.commits.has(position);
   }
 
-  /** Null unless one of them begins right after `position`. */
-  after(position: number): PositionedEvent[] | null {
+  /** Null unless one of them begins right after `position`, where the caller has `seen` the event with that id. */
+  after(position: number, seen: string | null = null): PositionedEvent[] | null {
     const events: PositionedEvent[] = [];
     for (let commit; (commit = this.commits.get(position));) {
-      for (const event of commit) events.push({ position: toPosition(++position), ...event });
+      if (seen !== null && commit.follows !== null && commit.follows !== seen) break;
+      for (const event of commit.events) events.push({ position: toPosition(++position), ...event });
+      seen = commit.events.at(-1)!.id;
     }
     return events.length > 0 ? events : null;
   }

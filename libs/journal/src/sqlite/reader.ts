@@ -42,7 +42,9 @@ export class Reader {
   private readonly last: Statement<{ position: number | null }>;
 
   constructor(database: Database) {
-    const ofStream = `SELECT ${COLUMNS} FROM events WHERE stream = (SELECT id FROM streams WHERE name = ?)`;
+    // The feed begins above 0, so a row below was never verified. The plus keeps the planner off that index.
+    const ofStream = `SELECT ${COLUMNS} FROM events
+      WHERE stream = (SELECT id FROM streams WHERE name = ?) AND +position > 0`;
     // A bare parameter as the limit would make SQLite plan the query anew at every call.
     this.forwards = database.prepare(`${ofStream} AND revision >= ? ORDER BY revision LIMIT ? + 0`);
     this.backwards = database.prepare(`${ofStream} AND revision <= ? ORDER BY revision DESC LIMIT ? + 0`);

@@ -44,6 +44,18 @@ describe('the contract', () => {
   journalContract({ emptyJournal: () => `sqlite:${join(folder, 'not/there/yet.db')}`, commitsListsWhole: true });
 });
 
+it.each([0, -1])('reads no row at position %i, which no follower sees', async (position) => {
+  const first = write('access');
+  await using((journal) => journal.append([first]));
+  const database = openDatabase(file, SCHEMA);
+  database.exec(`CREATE TEMP TABLE forged AS SELECT * FROM events;
+                 UPDATE forged SET position = ${position}, revision = 1;
+                 INSERT INTO events SELECT * FROM forged`);
+  database.close();
+  for (const options of [{}, { backwards: true, limit: 1 }])
+    expect(await using((journal) => journal.read('access', options))).toEqual(first.events);
+});
+
 describe('opening', () => {
   async function expectRefusal(message, address = url, options = {}) {
     const error = await openJournal(address, options).catch((thrown) => thrown);
