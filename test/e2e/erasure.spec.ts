@@ -115,3 +115,27 @@ it(
     expect(other.said.output + frozen.said.output).not.toContain('a step failed');
   }),
 );
+
+it(
+  'lets no key that is imported late undo an erasure',
+  inScene({ actions }, async ({ server, serve, billing, cli, config, dir, freshStorage }) => {
+    const account = billing.open();
+    const done = await server.create(account, { params: paramsOf(account.id), ...SETTLE });
+    writeFileSync(join(dir, 'all.jsonl'), (await cli('export', '--keys', 'all.keys')).stdout);
+    await server.kill();
+
+    for (const keyFile of ['all.keys', 'none.keys']) {
+      Object.assign(config, await freshStorage());
+      await cli('import', 'all.jsonl');
+      const copy = await serve();
+      refused(await erase(copy, account.id), 409, 'invalid_state');
+      if (keyFile === 'none.keys') await cli('export', '--keys', keyFile);
+      await cli('import', 'all.jsonl', '--keys', keyFile);
+      expect(accepted(await erase(copy, account.id)).operations).toBe(keyFile === 'all.keys' ? 1 : 0);
+      const { stderr } = await cli('import', 'all.jsonl', '--keys', 'all.keys');
+      expect(stderr.includes('No more keys')).toBe(keyFile === 'none.keys');
+      expect((await copy.read(done)).params).toBeNull();
+      await copy.kill();
+    }
+  }),
+);

@@ -19,3 +19,18 @@ export function withoutMentions(reason: string, dataSubject: string): string {
   const escaped = dataSubject.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   return reason.replace(new RegExp(`(?<![\\p{L}\\p{N}])${escaped}(?![\\p{L}\\p{N}])`, 'giu'), '[erased]');
 }
+
+/**
+ * The marks of an import. `source` tells one copy from another. Only a key says whose it is, so no erasure can reach one
+ * that has yet to be imported: either erasures wait for the keys, or the keys come too late.
+ */
+export type ImportFact = Fact<
+  'import_began' | 'import_ended',
+  {
+    source: string;
+    /** One of the keys that did not come. Erasures are refused while it is missing. */
+    awaitedKey?: string;
+    /** Keys are still missing, and can be added only while the erasures' stream ends at this revision. */
+    lastErasure?: number;
+  }
+>;

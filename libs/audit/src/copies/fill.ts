@@ -9,6 +9,7 @@ import {
   streams,
   SYSTEM,
   type Fact,
+  type ImportFact,
   type StoredEvent,
   type Tip,
 } from '@outlive/domain';
@@ -16,9 +17,6 @@ import type { Journal, Write } from '@outlive/journal';
 
 /** Of an append whose outcome is unknown. */
 const MAX_REPEATS = 5;
-
-/** `source` tells one copy from another, so that only the same one is ever carried on with. */
-type ImportFact = Fact<'import_began' | 'import_ended', { source: string }>;
 
 function writeOf(stream: string, tip: Tip, fact: Fact): Write {
   const event = chain(stream, tip, fact, { at: Date.now(), actor: SYSTEM, uuid: randomUUID });
@@ -35,7 +33,7 @@ function writesOf(events: StoredEvent[]): Write[] {
   return writes;
 }
 
-const lastOf = async (journal: Journal, stream: string): Promise<StoredEvent | undefined> =>
+export const lastOf = async (journal: Journal, stream: string): Promise<StoredEvent | undefined> =>
   (await journal.read(stream, { backwards: true, limit: 1 }))[0];
 
 async function append(journal: Journal, writes: Write[]): Promise<void> {
@@ -61,12 +59,21 @@ export async function stageOf(journal: Journal, source: string): Promise<'empty'
   throw new SetupError(`The journal ${content}. Import into a new one, which no server has been started on.`);
 }
 
+const note = (type: ImportFact['type'], data: ImportFact['data'], tip: Tip): Write =>
+  writeOf(streams.import, tip, { type, data });
+
+/** Replaces what the import's last mark says about its keys. */
+export const markAgain = (journal: Journal, last: Tip, data: ImportFact['data']): Promise<void> =>
+  append(journal, [note('import_ended', data, last)]);
+
 export interface Copy {
   source: string;
   /** In the source's order, which every checkpoint depends on. */
   events: AsyncIterable<StoredEvent[]>;
   /** Runs once all events are in, while the journal still cannot be served. */
   beforeEnd: () => Promise<unknown>;
+  /** Asked after that: a key that the events need, and that did not come with them. */
+  awaitedKey?: () => string | undefined;
   /** Of the pause that marks the copy. */
   reason: string;
 }
@@ -75,9 +82,9 @@ export interface Copy {
  * Fills an empty journal, and marks it as restored. It says first that it has begun and last that it has ended, so a
  * journal of any kind refuses to be served in between. Appends are repeatable, so running it again carries on.
  */
-export async function fill(journal: Journal, { source, events, beforeEnd, reason }: Copy): Promise<void> {
-  const note = (type: ImportFact['type'], tip: Tip): Write => writeOf(streams.import, tip, { type, data: { source } });
-  if ((await stageOf(journal, source)) === 'empty') await append(journal, [note('import_began', NO_STREAM)]);
+export async function fill(journal: Journal, { source, events, beforeEnd, awaitedKey, reason }: Copy): Promise<void> {
+  if ((await stageOf(journal, source)) === 'empty')
+    await append(journal, [note('import_began', { source }, NO_STREAM)]);
 
   let writing: Promise<void> = Promise.resolve();
   for await (const batch of events) {
@@ -89,9 +96,11 @@ export async function fill(journal: Journal, { source, events, beforeEnd, reason
   await writing;
   await beforeEnd();
 
+  const key = awaitedKey?.();
+  const ended = key === undefined ? { source } : { source, awaitedKey: key };
   const mark = restoreMark(`pause_${randomUUID().replaceAll('-', '')}`, reason);
   await append(journal, [
     writeOf(streams.access, (await lastOf(journal, streams.access)) ?? NO_STREAM, mark),
-    note('import_ended', (await lastOf(journal, streams.import)) ?? NO_STREAM),
+    note('import_ended', ended, (await lastOf(journal, streams.import)) ?? NO_STREAM),
   ]);
 }

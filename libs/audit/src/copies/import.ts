@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { SetupError, type StoredEvent } from '@outlive/domain';
-import { openJournal, type KeyStore } from '@outlive/journal';
+import { dataKeyOfStream, decode, SetupError, streams, type ImportFact, type StoredEvent } from '@outlive/domain';
+import { openJournal, type Journal, type KeyStore } from '@outlive/journal';
 import type { Progress } from '../scan.js';
-import { fill, stageOf } from './fill.js';
-import { addAll, inUse, readKeys } from './keys.js';
+import { fill, lastOf, markAgain, stageOf } from './fill.js';
+import { addAll, inUse, missingOf, readKeys } from './keys.js';
 import { ExportReader } from './read-export.js';
 
 export interface ImportParts {
@@ -19,7 +19,7 @@ export interface ImportParts {
 
 export interface Imported {
   events: number;
-  /** Data keys that were added, and those that the events need and the key file did not bring. */
+  /** Data keys that were added, and those that the events need and the key store lacks. */
   keys: number;
   missingKeys: number;
 }
@@ -31,15 +31,30 @@ async function* counted(batches: AsyncIterable<StoredEvent[]>, progress: Progres
   }
 }
 
+/** Erasures go on after this. So that it brings nobody back, a key that is missing even now must come before the next. */
+async function addLate(journal: Journal, addKeys: () => Promise<string[]>): Promise<void> {
+  const last = (await lastOf(journal, streams.import))!;
+  const { source, lastErasure: allowed } = decode<ImportFact>(last).data;
+  const lastErasure = (await lastOf(journal, streams.erasures))?.revision ?? -1;
+  if (allowed !== undefined && lastErasure > allowed) {
+    throw new SetupError(
+      'No more keys can be imported: an erasure was made while some were missing, and they could undo it.',
+    );
+  }
+  const missing = await addKeys();
+  await markAgain(journal, last, missing.length > 0 ? { source, lastErasure } : { source });
+}
+
 /** Reads the export twice: to check all of it before anything is written, and then to write it. */
 export async function importJournal(parts: ImportParts): Promise<Imported> {
   const { file, keyFile, keys } = parts;
   const reader = new ExportReader(file, parts.namespace);
-  let neededKeys = 0;
+  const neededKeys = new Set<string>();
   for await (const events of counted(reader.events(), parts.progress('Checking'))) {
-    for (const { type, revision } of events) {
-      if (type === 'enrolled' && revision === 0) neededKeys += 1;
-      else if (type === 'erased' && revision > 0) neededKeys -= 1;
+    for (const { stream, type } of events) {
+      const id = dataKeyOfStream(stream);
+      if (id !== null && type === 'enrolled') neededKeys.add(id);
+      else if (id !== null) neededKeys.delete(id);
     }
   }
   if (keyFile !== undefined) await finished(Readable.from(readKeys(keyFile)).resume());
@@ -48,8 +63,10 @@ export async function importJournal(parts: ImportParts): Promise<Imported> {
   const journal = await openJournal(parts.journal);
   try {
     let added = 0;
-    const addKeys = async (): Promise<void> => {
+    let missing: string[] = [];
+    const addKeys = async (): Promise<string[]> => {
       if (keyFile !== undefined) added = await addAll(keys, inUse(journal, readKeys(keyFile)));
+      return (missing = await missingOf(neededKeys, journal, keys));
     };
     if ((await stageOf(journal, digest)) !== 'ended') {
       await fill(journal, {
@@ -59,11 +76,12 @@ export async function importJournal(parts: ImportParts): Promise<Imported> {
           if (reader.end.digest !== digest) throw new SetupError(`${file} changed while it was being imported.`);
           await addKeys();
         },
+        awaitedKey: () => missing[0],
         reason: `Imported from an export made at ${reader.header.at}.`,
       });
     } else if (keyFile === undefined) throw new SetupError('The journal is not empty: this export is in it already.');
-    else await addKeys();
-    return { events, keys: added, missingKeys: neededKeys - added };
+    else await addLate(journal, addKeys);
+    return { events, keys: added, missingKeys: missing.length };
   } finally {
     await journal.close();
   }

@@ -1,5 +1,6 @@
 import { SetupError, streams } from '@outlive/domain';
 import type { DataKey, Journal, KeyStore } from '@outlive/journal';
+import { lastOf } from './fill.js';
 import { readLines } from './lines.js';
 
 const PAGE = 500;
@@ -8,16 +9,25 @@ export async function* allKeys(keys: KeyStore): AsyncIterable<DataKey[]> {
   for (let page = await keys.list('', PAGE); page.length > 0; page = await keys.list(page.at(-1)!.id, PAGE)) yield page;
 }
 
+const isInUse = async (journal: Journal, id: string): Promise<boolean> =>
+  (await lastOf(journal, streams.dataKey(id)))?.type === 'enrolled';
+
 /** Only the keys that the journal uses and has not erased: an older file of keys brings no one back. */
 export async function* inUse(journal: Journal, pages: AsyncIterable<DataKey[]>): AsyncIterable<DataKey[]> {
   for await (const page of pages) {
     const used: DataKey[] = [];
-    for (const key of page) {
-      const [last] = await journal.read(streams.dataKey(key.id), { backwards: true, limit: 1 });
-      if (last?.type === 'enrolled') used.push(key);
-    }
+    for (const key of page) if (await isInUse(journal, key.id)) used.push(key);
     yield used;
   }
+}
+
+/** Those of `ids` that the store lacks, and the journal has not erased. */
+export async function missingOf(ids: Set<string>, journal: Journal, keys: KeyStore): Promise<string[]> {
+  if (ids.size === 0) return [];
+  const absent = new Set(ids);
+  for await (const page of allKeys(keys)) for (const { id } of page) absent.delete(id);
+  for (const id of absent) if (!(await isInUse(journal, id))) absent.delete(id);
+  return [...absent];
 }
 
 /** Returns how many there were. */

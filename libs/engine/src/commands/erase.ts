@@ -10,6 +10,7 @@ import {
   withoutMentions,
   type DataKeyFact,
   type ErasureRecorded,
+  type ImportFact,
   type Principal,
   type Recorded,
 } from '@outlive/domain';
@@ -57,6 +58,7 @@ export class EraseHandler implements ICommandHandler<Erase> {
     requireRole(principal, 'admin');
     requireEveryAction(principal);
     const { store, config, runtime, log } = this.engine;
+    await this.requireImportedKeys();
     const id = `erasure_${runtime.uuid().replaceAll('-', '')}`;
     // Kept across rounds, since a journal may have written the first part of a draft that then met a conflict.
     const counts = new Map<string, number>();
@@ -78,6 +80,17 @@ export class EraseHandler implements ICommandHandler<Erase> {
     await store.keys.destroy([...counts.keys()]);
     log.info({ erasure: id, operations: erasure.operations, by: principal.id }, 'erased');
     return erasure;
+  }
+
+  /** It would find no key of the data subject, and importing the keys afterwards would make them readable again. */
+  private async requireImportedKeys(): Promise<void> {
+    const { store } = this.engine;
+    const awaited = (await store.readOne<ImportFact>(streams.import))?.data.awaitedKey;
+    if (awaited === undefined) return;
+    const { secret, isErased } = await store.keys.open(awaited);
+    if (secret !== null || isErased) return;
+    const advice = 'Add them with "outlive import FILE --keys FILE", and repeat this.';
+    throw new Refusal('invalid_state', `This journal was imported without some of its keys. ${advice}`);
   }
 
   /** Counts the operations under a key, and refuses if one is open: it could be neither sent nor looked up. */
