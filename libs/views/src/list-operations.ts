@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { mayUse, Refusal, subjectHash, type OperationView, type Principal } from '@outlive/domain';
 import { Engine } from '@outlive/engine';
@@ -7,14 +6,15 @@ import { hashLabels, type Labels } from './labels.js';
 import { matches } from './matches.js';
 import { Projector } from './projector.js';
 import { hashContext } from './rows.js';
-import type { RowFilter } from './view-store.js';
+import type { Match, RowFilter } from './view-store.js';
 
 const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 1000;
 const MAX_CONTEXT_PAIRS = 64;
 /** A page that has dropped this many rows ends short, with a cursor. */
 const MAX_DROPPED = 2000;
-const READS_PER_TURN = 25;
+/** Enough to share a query, and too few to hold up other requests. */
+const READ_AT_ONCE = 25;
 
 export interface OperationFilter extends Labels {
   status?: string;
@@ -108,14 +108,20 @@ export class ListOperationsHandler implements IQueryHandler<ListOperations> {
 
     const items: OperationView[] = [];
     let read = 0;
-    for await (const { id, seq } of matches(this.projector.views, filter, past, limit + 1)) {
-      if (items.length === limit || read - items.length === MAX_DROPPED)
-        return { items, cursor: cursorAt(seq + step, side) };
-      // Reads of a local journal never wait, so a long page would otherwise hold up every other request.
-      if (++read % READS_PER_TURN === 0) await setImmediate();
-      const operation = await this.engine.reader.find(id);
-      if (operation && stillMatches(operation, query.filter)) items.push(operation);
+    let group: Match[] = [];
+    const readGroup = async (): Promise<void> => {
+      const operations = await Promise.all(group.map(({ id }) => this.engine.reader.find(id)));
+      for (const operation of operations) if (operation && stillMatches(operation, query.filter)) items.push(operation);
+      read += group.length;
+      group = [];
+    };
+    for await (const match of matches(this.projector.views, filter, past, limit + 1)) {
+      if (group.length === Math.min(READ_AT_ONCE, limit - items.length)) await readGroup();
+      if (items.length === limit || read - items.length >= MAX_DROPPED)
+        return { items, cursor: cursorAt(match.seq + step, side) };
+      group.push(match);
     }
+    await readGroup();
     return { items, cursor: null };
   }
 }

@@ -36,12 +36,16 @@ function toEvent(stream: string, { revision, type, version, at, actor, data, pay
 
 /** Under a write-ahead log a read waits for no commit, so these run on the caller's thread. */
 export class Reader {
+  private readonly begin: Statement;
+  private readonly end: Statement;
   private readonly forwards: Statement<Row>;
   private readonly backwards: Statement<Row>;
   private readonly later: Statement<Row & { position: number; name: string }>;
   private readonly last: Statement<{ position: number | null }>;
 
   constructor(database: Database) {
+    this.begin = database.prepare('BEGIN');
+    this.end = database.prepare('COMMIT');
     // The feed begins above 0, so a row below was never verified. The plus keeps the planner off that index.
     const ofStream = `SELECT ${COLUMNS} FROM events
       WHERE stream = (SELECT id FROM streams WHERE name = ?) AND +position > 0`;
@@ -53,6 +57,17 @@ export class Reader {
        WHERE position > ? ORDER BY position LIMIT ${BATCH_EVENTS}`,
     );
     this.last = database.prepare('SELECT max(position) AS position FROM events');
+  }
+
+  /** Takes the file's read lock once for all of them, instead of once each. */
+  together(count: number, reads: () => void): void {
+    if (count === 1) return reads();
+    this.begin.run();
+    try {
+      reads();
+    } finally {
+      this.end.run();
+    }
   }
 
   stream(stream: string, { from, backwards, limit = -1 }: ReadOptions): StoredEvent[] {

@@ -16,10 +16,18 @@ import { GroupCommit } from './group-commit.js';
 import { Reader } from './reader.js';
 import { SCHEMA } from './schema.js';
 
+interface Read {
+  stream: string;
+  options: ReadOptions;
+  resolve: (events: StoredEvent[]) => void;
+  reject: (error: unknown) => void;
+}
+
 export class SqliteJournal implements Journal {
   private readonly reader: Reader;
   private readonly sleepers = new Sleepers();
   private readonly recent = new RecentCommits();
+  private readonly reads: Read[] = [];
   private commits: GroupCommit | null = null;
   private closing: Promise<void> | null = null;
 
@@ -48,8 +56,10 @@ export class SqliteJournal implements Journal {
     return Promise.resolve({ outcome: 'refused', cause: `The journal is ${this.closing ? 'closed' : 'read-only'}.` });
   }
 
-  async read(stream: string, options: ReadOptions = {}): Promise<StoredEvent[]> {
-    return this.reading(() => this.reader.stream(stream, options));
+  /** Reads of one turn of the event loop share a transaction, and their callers then go on in step, on warm caches. */
+  read(stream: string, options: ReadOptions = {}): Promise<StoredEvent[]> {
+    if (this.reads.length === 0) setImmediate(() => this.answerReads());
+    return new Promise((resolve, reject) => this.reads.push({ stream, options, resolve, reject }));
   }
 
   async head(): Promise<Position | null> {
@@ -82,6 +92,19 @@ export class SqliteJournal implements Journal {
     this.database.close();
     await this.commits?.close();
     this.sleepers.wake();
+  }
+
+  private answerReads(): void {
+    const reads = this.reads.splice(0);
+    try {
+      this.reading(() =>
+        this.reader.together(reads.length, () => {
+          for (const { stream, options, resolve } of reads) resolve(this.reader.stream(stream, options));
+        }),
+      );
+    } catch (error) {
+      for (const { reject } of reads) reject(error);
+    }
   }
 
   private committed(events: StoredEvent[], last: number): void {
