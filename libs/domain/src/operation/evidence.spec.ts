@@ -107,6 +107,22 @@ describe('a response', () => {
       .leaves('confirmed');
   });
 
+  it('is no news when it says pending of a record that an operator saw pending, unless it answers a resend', () => {
+    const overruled = (finding) => [
+      allowed(),
+      lost(),
+      lookedUp([1], 'pending', cr1),
+      escalated('pending_too_long'),
+      answered(1, finding, { source: 'operator' }),
+    ];
+    given(overruled('failed'))
+      .when(answer(1, 'pending', cr1))
+      .leaves('failed/rejected');
+    given(overruled('absent'), sent(2))
+      .when(answer(2, 'pending', cr1))
+      .leaves('pending');
+  });
+
   it('changes nothing when it shows, late, the effect that is already known', () => {
     given(allowed(), lost(), lookedUp([1], 'committed', cr1))
       .when(answer(1, 'committed', cr1))

@@ -3,7 +3,7 @@ import type { Answer, ProviderRecord, Terms } from '../terms.js';
 import { backoff } from './backoff.js';
 import type { Escalated, Observed, OperationFact } from './events.js';
 import { standing } from './standing.js';
-import { hadNoEffect, isPossible, stands, type Attempt, type Operation } from './state.js';
+import { hadNoEffect, isPossible, stands, type Attempt, type KnownRecord, type Operation } from './state.js';
 
 /** The wall clock, how far another replica's may differ, and a number in [0, 1) for jitter. */
 export interface Moment {
@@ -56,8 +56,10 @@ export function observeAnswer(
   }
   if (finding !== 'committed' && finding !== 'pending') return [observed];
 
-  // A slow "accepted" for a record whose end a lookup has since seen.
-  const hasEnded = operation.records.some((known) => known.id === providerId && known.finding !== 'pending');
+  // A slow "accepted" for a record whose end a lookup has since seen, or that an operator saw pending and overruled.
+  const isPast = (known: KnownRecord): boolean =>
+    known.finding !== 'pending' || (known.overruled && hadNoEffect(attempt));
+  const hasEnded = operation.records.some((known) => known.id === providerId && isPast(known));
   if (finding === 'pending' && providerId !== null && hasEnded) {
     data.outdated = true;
     return [observed];

@@ -3,7 +3,7 @@ import { completeLinks } from '../links.js';
 import { momentOf, type Services } from '../services.js';
 import type { Loaded } from '../store/loaded.js';
 import { CONFLICT } from '../store/store.js';
-import { reopenSubject } from '../store/subjects.js';
+import { isOutOfSight, reopenSubject } from '../store/subjects.js';
 import { draftAttempt, sendAttempt, type Attempt } from './attempt.js';
 import { clear, withStateForApprover } from './clearance.js';
 import { guardRestore, lookUp } from './evidence.js';
@@ -32,6 +32,7 @@ async function commitAndSend(services: Services, commit: Promise<boolean>, attem
 /** The append that escalated it may have stopped before it reached the subject's stream. */
 function repairSubject({ store }: Services, { operation }: Loaded): Promise<void> {
   return store.decide(async () => {
+    if (!(await isOutOfSight(store, operation))) return;
     const draft = store.draft();
     await reopenSubject(store, draft, operation);
     return (await store.commit(draft)) ? undefined : CONFLICT;

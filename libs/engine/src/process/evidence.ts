@@ -67,7 +67,9 @@ async function commitEvidence(
   facts: OperationFact[],
 ): Promise<Loaded | typeof CONFLICT> {
   const recorded = draft.extend(before, facts, SYSTEM);
-  if (facts.some(({ type }) => type === 'escalated')) await reopenSubject(store, draft, recorded.operation);
+  const wasSettled = standing(before.operation).effect !== 'possible';
+  if (wasSettled && facts.some(({ type }) => type === 'escalated'))
+    await reopenSubject(store, draft, recorded.operation);
   if (!(await store.commit(draft))) return CONFLICT;
   if (facts.length > 0) await budgets.refund(recorded.operation);
   return recorded;

@@ -43,11 +43,16 @@ export function takeSubject(draft: Draft, { stream, tip, lastConfirmed }: Subjec
   draft.add(stream, tip, [attempted], SYSTEM);
 }
 
-/** Puts an operation whose effect has become possible again back in the way of later ones, unless it still is. */
+/** Puts an operation whose effect has become possible again in the way of later ones, and of one that is about to leave. */
 export async function reopenSubject(store: Store, draft: Draft, { id, proposal }: Operation): Promise<void> {
   if (proposal.subject === undefined) return;
-  const { stream, tip, neighbours } = await readSubject(store, proposal.subject, null);
-  if (neighbours.some(({ operation }) => operation.id === id)) return;
+  const stream = streams.subject(proposal.subject);
   const reopened: SubjectFact = { type: 'reopened', data: { operation: id } };
-  draft.add(stream, tip, [reopened], SYSTEM);
+  draft.add(stream, (await store.readOne(stream)) ?? NO_STREAM, [reopened], SYSTEM);
+}
+
+/** Whether later operations on its subject would not see it. */
+export async function isOutOfSight(store: Store, { id, proposal }: Operation): Promise<boolean> {
+  if (proposal.subject === undefined) return false;
+  return (await readSubject(store, proposal.subject, null)).neighbours.every(({ operation }) => operation.id !== id);
 }
