@@ -1,7 +1,9 @@
 export default {
   roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
   testRegex: '\\.spec\\.ts$',
-  testTimeout: 60_000,
+  // Generous, so that a busy machine fails no test. Each concurrent test may start several servers.
+  testTimeout: 240_000,
+  maxConcurrency: 4,
   // Jest cannot require() ES modules before Node 24.9, so those in node_modules are transformed too.
   transformIgnorePatterns: [],
   transform: { '\\.(ts|m?js)$': '<rootDir>/jest.transform.cjs' },

@@ -16,7 +16,7 @@ const within = (step: string, writes: number): Cut => ({ when: 'within', step, w
 export const inWords = ({ when, step, writes }: Cut) => `${when} ${step}${writes ? ` (${writes} written)` : ''}`;
 
 // Every recovery sits out a lease of this length, and no honest request may take longer on a busy machine.
-const timeout = '4s';
+const timeout = '8s';
 
 export const actions = {
   idempotent: creditAction('idempotent', { timeout }),

@@ -14,8 +14,6 @@ import {
 } from '../support/index.js';
 import { inBrowser, openTab, seriousViolations, signedIn } from './browser.js';
 
-jest.setTimeout(180_000);
-
 inBrowser('the dashboard', () => {
   const it = sharedScene({
     actions: {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export { sleep };
 
 /** Far longer than anything should take, so that a busy machine fails no test. */
-export const PATIENCE = 40_000;
+export const PATIENCE = 90_000;
 
 /** The first truthy value of `probe`. `what` completes "Waited in vain for …". */
 export async function eventually<T>(what: string | (() => string), probe: () => T | Promise<T>, ms = PATIENCE) {

@@ -81,9 +81,6 @@ function cleanUps() {
   return { defer, finish };
 }
 
-// Starting processes on a busy machine takes many times longer than on an idle one.
-jest.setTimeout(180_000);
-
 // A test that times out never reaches its own clean-up.
 const unfinished = new Set<() => Promise<void>>();
 afterAll(() => Promise.all([...unfinished].map((finish) => finish())));
