@@ -30,7 +30,11 @@ async function isDisputedAtOnce({ type, operation }: Folded, journal: Journal): 
 }
 
 /** Nothing in a notice comes from a payload: the receiver reads the operation with a key of its own. */
-export async function noticesOf(folded: Folded[], { events, actions }: Subscriber, journal: Journal): Promise<Notice[]> {
+export async function noticesOf(
+  folded: Folded[],
+  { events, actions }: Subscriber,
+  journal: Journal,
+): Promise<Notice[]> {
   const notices: Notice[] = [];
   for (const each of folded) {
     const kind = kindOf(each);
