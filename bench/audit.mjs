@@ -1,6 +1,6 @@
 // The rate and peak memory of verify, export, rebuild, backup and import, at one size and at ten times that.
 //
-//   npm run build && node bench/audit.mjs [EVENTS] [COMMAND…]
+//   npm run bench -- audit [EVENTS] [COMMAND…]
 //
 // The journal is SQLite, and holds confirmed operations of six events each, every one on a subject of its own. A rate is
 // events over the command's whole run, start-up included; CPU is that of all its threads.

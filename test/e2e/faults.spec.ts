@@ -109,10 +109,17 @@ test.concurrent(
     defer(() => socket.destroy());
     await once(socket, 'connect');
     const request = `GET /v1/operations/${id}?wait=60&until=settled HTTP/1.1\r\nHost: outlive\r\n`;
-    socket.write(`${request}Authorization: Bearer ${keyOf('agent:b')}\r\n\r\n`.repeat(2048));
+    const hold = (count: number) =>
+      socket.write(`${request}Authorization: Bearer ${keyOf('agent:b')}\r\n\r\n`.repeat(count));
+    hold(2048);
 
     const probe = () => server.call('GET', `/v1/operations/${id}`, undefined, 'agent:b');
-    await eventually('a 429', async () => (await probe()).status === 429);
+    // A probe takes a place while it runs, which may turn one of the others away. So each adds one more.
+    await eventually('a 429', async () => {
+      const { status } = await probe();
+      hold(1);
+      return status === 429;
+    });
     const account = billing.open();
     const answer = await server.propose(account, { as: 'agent:b' });
     refused(answer, 429, 'overloaded');
