@@ -10,6 +10,15 @@ const isText = (value: unknown): value is string => typeof value === 'string';
 const isTextOrNull = (value: unknown): value is string | null => value === null || isText(value);
 const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
 
+/** Null for JSON that has no canonical form: a number that overflows, or nesting without end. */
+function textsOf(data: object, payload: object | null): Pick<StoredEvent, 'data' | 'payload'> | null {
+  try {
+    return { data: canonical(data), payload: payload === null ? null : canonical(payload) };
+  } catch {
+    return null;
+  }
+}
+
 function eventOf(value: unknown): StoredEvent | null {
   if (!isObject(value)) return null;
   const { stream, revision, id, type, version, at, actor, data, payload, salt, payloadHash, previousHash, hash } =
@@ -18,7 +27,8 @@ function eventOf(value: unknown): StoredEvent | null {
   if (!isTextOrNull(salt) || !isTextOrNull(payloadHash) || !isTextOrNull(previousHash)) return null;
   if (typeof revision !== 'number' || typeof version !== 'number' || Number.isNaN(Date.parse(at))) return null;
   if (!isObject(data) || !(payload === null || isObject(payload))) return null;
-  const texts = { data: canonical(data), payload: payload === null ? null : canonical(payload) };
+  const texts = textsOf(data, payload);
+  if (!texts) return null;
   return {
     stream,
     revision,
@@ -81,14 +91,13 @@ export class ExportReader {
 
   private headerOf(value: unknown): Header {
     const { file } = this;
-    if (!isObject(value) || value.outlive !== 'export') {
+    if (!isObject(value) || value.outlive !== 'export' || typeof value.format !== 'number') {
       throw new SetupError(`${file} is not an export: "outlive export" did not write its first line.`);
     }
     if (value.format !== 1) {
-      throw new SetupError(
-        `${file} has format ${JSON.stringify(value.format)}, and this release reads 1. Upgrade Outlive.`,
-      );
+      throw new SetupError(`${file} has format ${value.format}, and this release reads 1. Upgrade Outlive.`);
     }
+    if (!isTextOrNull(value.namespace)) throw new SetupError(`The first line of ${file} names no namespace.`);
     if (value.namespace !== null) this.requireNamespace(value.namespace);
     return value as unknown as Header;
   }
