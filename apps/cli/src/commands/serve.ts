@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
 import type { Config } from '@outlive/config';
 import type { Command } from 'commander';
 import { EXIT } from '../exit.js';
+import { keepHeapSmall } from '../heap.js';
 import { configOption } from '../options.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 
@@ -23,26 +23,18 @@ async function serve(options: { config: string; restored?: boolean }, command: C
   const starter = isFirstRun ? await import('../starter.js') : null;
   starter?.writeStarter();
 
+  keepHeapSmall();
   const { loadConfig } = await import('@outlive/config');
   const config = loadConfig(options.config);
   const { startServer } = await import('../../../server/src/server.js');
   const sandbox = await serveSandbox(config);
   const server = await startServer(config, undefined, options.restored);
-  keepHeapSmall();
   if (starter) console.error(starter.firstRequest(server.url));
 
   await stopAsked;
   await server.stop();
   await sandbox?.close();
   process.exit(EXIT.fine);
-}
-
-/** Left alone under load, V8 lets the heap grow to many times what is in use. Whoever sizes it themselves is obeyed. */
-function keepHeapSmall(): void {
-  if (/semi-space|heap-growing/.test(`${process.execArgv.join()} ${process.env.NODE_OPTIONS}`.replaceAll('_', '-')))
-    return;
-  setFlagsFromString('--semi-space-growth-factor=1');
-  setFlagsFromString('--heap-growing-percent=20');
 }
 
 async function serveSandbox({ sandbox }: Config): Promise<Sandbox | null> {

@@ -4,7 +4,6 @@ import { NewerFormat, Refusal, type Log } from '@outlive/domain';
 import { GetOperation } from '@outlive/engine';
 import { JournalUnavailable } from '@outlive/journal';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { LIMITS } from '../limits.js';
 import { sendProblem } from './problem.js';
 
 const OUTAGE_LOG_INTERVAL = 10_000;
@@ -58,20 +57,9 @@ function asRefusal(error: unknown, request: FastifyRequest): Refusal | null {
     );
   }
   if (!(error instanceof HttpException) || error.getStatus() >= 500) return null;
-  switch (error.getStatus()) {
-    case 404:
-      return new Refusal(
-        'not_found',
-        `There is no route ${request.method} ${pathOf(request)}. /openapi.json lists them all.`,
-      );
-    case 413:
-      return new Refusal(
-        'too_large',
-        `The body is over ${LIMITS.bodyBytes / 1024} KiB. Send a reference to large content instead.`,
-      );
-    case 415:
-      return new Refusal('invalid_request', 'The Content-Type header cannot be read. Send application/json.');
-    default:
-      return new Refusal('invalid_request', `${error.message}.`);
-  }
+  if (error.getStatus() !== 404) return new Refusal('invalid_request', `${error.message}.`);
+  return new Refusal(
+    'not_found',
+    `There is no route ${request.method} ${pathOf(request)}. /openapi.json lists them all.`,
+  );
 }

@@ -32,7 +32,7 @@ export function readBody<T extends object>(dto: Dto<T>, body: unknown = {}): T {
     }
     if (body[name] !== null) (target as Members)[name] = body[name];
   }
-  return validated(target);
+  return validated(target, fields);
 }
 
 export function readQuery<T extends object>(dto: Dto<T>, query: Members): T {
@@ -51,7 +51,7 @@ export function readQuery<T extends object>(dto: Dto<T>, query: Members): T {
     if (rule.dotted) members[name] = { ...(members[name] as Members), [spelled.slice(name.length + 1)]: text };
     else members[name] = rule.fromText ? rule.fromText(text) : text;
   }
-  return validated(target);
+  return validated(target, fields);
 }
 
 function fieldNamed(parameter: string, fields: Fields): string | null {
@@ -61,7 +61,16 @@ function fieldNamed(parameter: string, fields: Fields): string | null {
   return field && Boolean(field.rule.dotted) === dot >= 0 ? name : null;
 }
 
-function validated<T extends object>(target: T): T {
+function isSound(target: Members, fields: Fields): boolean {
+  for (const [name, { rule, required }] of fields) {
+    if (target[name] === undefined ? required : rule.problem(target[name]) !== null) return false;
+  }
+  return true;
+}
+
+function validated<T extends object>(target: T, fields: Fields): T {
+  // class-validator builds an error for every field, sound or not, which is a seventh of all that a proposal allocates.
+  if (isSound(target as Members, fields)) return target;
   const errors = validateSync(target, OPTIONS);
   if (errors.length === 0) return target;
   throw invalid(

@@ -5,21 +5,32 @@ import { toPosition } from './positions.js';
 
 const MAX_CHARACTERS = 2 ** 20;
 
-/** This process's last commits. A follower that keeps up gets them from here, at a fraction of the cost of a read. */
+interface Commit {
+  events: StoredEvent[];
+  follows: string | null;
+  characters: number;
+  isTaken: boolean;
+}
+
+/**
+ * This process's last commits. A follower that keeps up gets them from here, at a fraction of the cost of a read. What one
+ * has taken goes at the next commit: events that live longer are a large part of the garbage collector's work.
+ */
 export class RecentCommits {
   /** By the position that each follows. */
-  private readonly commits = new Map<number, { events: StoredEvent[]; follows: string | null }>();
+  private readonly commits = new Map<number, Commit>();
   private characters = 0;
 
   /** `follows` is the id of the event before them, where the database may be swapped for a copy between commits. */
   add(events: StoredEvent[], last: number, follows: string | null = null): void {
     if (events.length === 0) return;
-    this.commits.set(last - events.length, { events, follows });
-    this.characters += sizeOf(events);
-    for (const [position, oldest] of this.commits) {
-      if (this.characters <= MAX_CHARACTERS) break;
+    const characters = sizeOf(events);
+    this.commits.set(last - events.length, { events, follows, characters, isTaken: false });
+    this.characters += characters;
+    for (const [position, commit] of this.commits) {
+      if (!commit.isTaken && this.characters <= MAX_CHARACTERS) continue;
       this.commits.delete(position);
-      this.characters -= sizeOf(oldest.events);
+      this.characters -= commit.characters;
     }
   }
 
@@ -34,6 +45,7 @@ export class RecentCommits {
       if (seen !== null && commit.follows !== null && commit.follows !== seen) break;
       for (const event of commit.events) events.push({ position: toPosition(++position), ...event });
       seen = commit.events.at(-1)!.id;
+      commit.isTaken = true;
     }
     return events.length > 0 ? events : null;
   }

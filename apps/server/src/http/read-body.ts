@@ -1,0 +1,56 @@
+import { Refusal } from '@outlive/domain';
+import type { FastifyInstance, FastifyReply, FastifyRequest, preValidationHookHandler } from 'fastify';
+import { LIMITS } from '../limits.js';
+import { parseJsonBody } from './json-body.js';
+
+const WITH_BODY = ['POST', 'PUT', 'PATCH', 'DELETE'];
+
+/**
+ * Every body is JSON, whatever it is labelled: `curl -d` calls it a form. Keys never travel in cookies, so a page on another
+ * site gains nothing by this. Fastify's own parsers are left out: they bind an `AsyncResource`, which keeps every request
+ * alive until the next full garbage collection.
+ */
+export function readBodies(fastify: FastifyInstance): void {
+  for (const method of WITH_BODY) fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
+  fastify.addHook('onRoute', (route) => {
+    if (![route.method].flat().some((method) => WITH_BODY.includes(method))) return;
+    // A tool's arguments meet the limits in the call that it makes, so that the model is told what to correct.
+    const withinLimits = route.url !== '/mcp';
+    route.preValidation = bodyReader(route.config?.signed ? (bytes) => bytes : (b) => parseJsonBody(b, withinLimits));
+  });
+}
+
+function bodyReader(parse: (bytes: Buffer) => unknown): preValidationHookHandler {
+  return (request: FastifyRequest, reply: FastifyReply, done) => {
+    const { raw } = request;
+    const chunks: Buffer[] = [];
+    let length = 0;
+    const finish = (error?: Error): void => {
+      raw.off('data', gather).off('end', end).off('error', finish);
+      // The caller may still be sending.
+      if (error && !raw.complete) reply.header('connection', 'close');
+      done(error);
+    };
+    const gather = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      if ((length += chunk.length) > LIMITS.bodyBytes) finish(tooLarge());
+    };
+    const end = (): void => {
+      try {
+        request.body = parse(Buffer.concat(chunks));
+      } catch (error) {
+        return finish(error as Error);
+      }
+      finish();
+    };
+    if (raw.destroyed) return finish(new Refusal('invalid_request', 'The request was cut short.'));
+    if (Number(request.headers['content-length']) > LIMITS.bodyBytes) return finish(tooLarge());
+    raw.on('data', gather).on('end', end).on('error', finish);
+  };
+}
+
+const tooLarge = (): Refusal =>
+  new Refusal(
+    'too_large',
+    `The body is over ${LIMITS.bodyBytes / 1024} KiB. Send a reference to large content instead.`,
+  );
