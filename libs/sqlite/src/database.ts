@@ -20,6 +20,8 @@ export interface Schema {
 
 const LOCK_TIMEOUT = 5000;
 
+const pause = (): unknown => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+
 export function fileOf(url: string): string {
   const path = url.replace(/^sqlite:(\/\/)?/i, '');
   if (path === '' || path === ':memory:') throw new SetupError(`"${url}" names no file. Write sqlite:PATH.`);
@@ -72,9 +74,19 @@ function useWriteAheadLog(database: Database): void {
       return;
     } catch (error) {
       if (!isBusy(error) || performance.now() > deadline) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+      pause();
     }
   }
+}
+
+/** False when other processes keep it from ending. SQLite does not wait for one that is checkpointing too. */
+export function emptyLog(database: Database): boolean {
+  const deadline = performance.now() + LOCK_TIMEOUT;
+  while (database.prepare<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy) {
+    if (performance.now() > deadline) return false;
+    pause();
+  }
+  return true;
 }
 
 function bringUpToDate(database: Database, file: string, schema: Schema): void {

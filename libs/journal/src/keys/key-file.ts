@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { openDatabase, transaction, type Database, type Schema, type Statement } from '@outlive/sqlite';
+import { emptyLog, openDatabase, transaction, type Database, type Schema, type Statement } from '@outlive/sqlite';
 import type { DataKey } from './key-store.js';
 
 /**
@@ -62,9 +62,7 @@ export class KeyFile {
   destroy(ids: string[]): void {
     transaction(this.database, () => ids.forEach((id) => this.overwrite.run(id)));
     // Until then, the file and the log both hold the page as it was.
-    if (this.database.prepare<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy) {
-      throw new Error('another process keeps the key file busy');
-    }
+    if (!emptyLog(this.database)) throw new Error('another process keeps the key file busy');
   }
 
   close(): void {
