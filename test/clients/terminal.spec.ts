@@ -49,6 +49,12 @@ test('an operation is proposed, listed, approved and told', async (scene) => {
     new RegExp(`^ID +ACTION.*\n${id} +credit +${account.id} +proposed +agent:a`),
   );
   expect((await run('ops', 'approve', id, '--wait', '40')).stdout).toContain('confirmed');
+  const approved = ['ops', 'list', '--approved-by', 'user:approver', '--order', 'oldest'];
+  expect((await run(...approved)).stdout).toContain(id);
+  expect(await run(...approved, '--definition', 'model=other')).toMatchObject({
+    code: 0,
+    stdout: expect.not.stringContaining(id),
+  });
   expect((await run('ops', 'show', id)).stdout).toMatch(
     /agent:a proposed it, and it needs approval.*\n.*user:approver approved it.*\n.*Attempt 1 began.*\n.*Attempt 1 got no answer.*\n.*A lookup at the provider: the effect happened \(cr_\d+; recovered\)/,
   );

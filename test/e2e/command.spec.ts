@@ -43,6 +43,8 @@ test.concurrent(
     expect(told).toMatchObject({ code: 0, stdout: expect.stringMatching(guarantees.join('[^]*')) });
     expect(JSON.parse(printed.stdout).actions).toMatchObject(guarantees.map((guarantee) => ({ guarantee })));
     expect(billing.posts).toEqual([]);
+    expect(told.stderr).toContain('There is no journal at');
+    expect(JSON.parse(printed.stdout).open).toBeNull();
   }),
 );
 

@@ -15,6 +15,9 @@ import { addSweep } from './commands/sweep.js';
 import { addTypes } from './commands/types.js';
 import { addWork } from './commands/work.js';
 import { EXIT, fail } from './exit.js';
+import { keepHeapSmall } from './heap.js';
+
+keepHeapSmall();
 
 const program = new Command('outlive')
   .description(

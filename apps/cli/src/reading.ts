@@ -1,6 +1,6 @@
 import type { Config } from '@outlive/config';
 import type { Journal, KeyStore } from '@outlive/journal';
-import { endProgress } from './progress.js';
+import { endProgress } from './terminal/progress.js';
 
 /** Opens the configured journal read-only, so that a server may run beside `work`. */
 export async function reading<Result>(

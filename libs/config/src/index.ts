@@ -6,7 +6,6 @@ export {
   compileCondition,
   compileExpression,
   type Condition,
-  type Expression,
   ExpressionError,
   type Variables,
 } from './expressions/expression.js';

@@ -15,7 +15,7 @@ it('writes what the reference implementation of RFC 8785 writes', () => {
   }));
   const wide = fc.dictionary(fc.stringMatching(/^[a-z]{1,4}$/), leaf, { minKeys: 30, maxKeys: 40 });
   fc.assert(
-    fc.property(fc.oneof(value, wide), (each) => void expect(canonical(each)).toBe((serialize as any)(each))),
+    fc.property(fc.oneof(value, wide), (each) => expect(canonical(each)).toBe((serialize as any)(each))),
     { seed: 1, numRuns: 2000 },
   );
 });

@@ -16,6 +16,7 @@ import {
   type Observed,
   type StoredEvent,
 } from '@outlive/domain';
+import { readAll } from '@outlive/journal';
 import type { Provider } from '@outlive/providers';
 import { Catalogue } from './catalogue.js';
 import { authorityNow, renderingProblem } from './process/clearance.js';
@@ -52,7 +53,7 @@ export async function* checkDeploy(check: DeployCheck): AsyncGenerator<DeployFin
   const progress = { events: 0, checked: 0, open: 0 };
   const candidates = new Set<string>();
   const pinned = new Map<string, string[]>();
-  for await (const events of wholeJournal(store)) {
+  for await (const events of readAll(store.journal)) {
     for (const event of events) {
       if (event.version > FORMAT) {
         yield { problem: 'newer_format', id: event.stream, detail: new NewerFormat(event).message };
@@ -87,20 +88,6 @@ export async function* checkDeploy(check: DeployCheck): AsyncGenerator<DeployFin
       id,
       detail: `The work is pinned to a definition that differs in ${fields.join(', ')}.`,
     };
-  }
-}
-
-async function* wholeJournal({ journal }: Store): AsyncGenerator<StoredEvent[]> {
-  const head = await journal.head();
-  if (head === null) return;
-  const abort = new AbortController();
-  try {
-    for await (const events of journal.follow(null, abort.signal)) {
-      yield events;
-      if ((events.at(-1)?.position ?? '') >= head) return;
-    }
-  } finally {
-    abort.abort();
   }
 }
 

@@ -95,9 +95,15 @@ it('never writes a request that timed out in the queue, and carries on', async (
   expect(seen.map(({ body }) => body)).toEqual(['é', 'next']);
 });
 
+function drip(response) {
+  const timer = setInterval(() => response.write(' '), 20);
+  response.on('close', () => clearInterval(timer));
+}
+
 it.each([
   ['never comes', hang],
   ['stops halfway', (response) => response.writeHead(201).write('{')],
+  ['drips without end', drip],
   ['breaks off', (response) => response.writeHead(201, { 'content-length': 9 }).write('{', () => reset(response))],
   ['is not HTTP', (response) => response.socket.end('hello\r\n\r\n')],
 ])('may have been written when the answer %s', async (_, behaviour) => {

@@ -30,7 +30,7 @@ it('refuses any other text', () => {
     fc.tuple(seqs, fc.constantFrom('=', ' ', '\n', '!')).map(([seq, tail]) => cursorAt(seq) + tail),
   );
   fc.assert(
-    fc.property(others, (text) => void expect(() => seqOf(text)).toThrow('not one that this list gave')),
+    fc.property(others, (text) => expect(() => seqOf(text)).toThrow('not one that this list gave')),
     { seed: 1, numRuns: 500 },
   );
 });

@@ -26,13 +26,17 @@ export function readDefinition(file: string): Definition {
   throw new SetupError(`${file} must hold a flat map of strings, such as { "model": "m1", "prompt": "sha256:…" }.`);
 }
 
-/** Yields nothing for a journal that does not exist yet, and creates none. */
+/** The file of a SQLite journal that does not exist yet. */
+export function missingJournal({ journal }: Config): string | null {
+  const file = /^sqlite:(.*)/s.exec(journal)?.[1];
+  return file === undefined || existsSync(file) ? null : file;
+}
+
 export async function* findingsFor(
   config: Config,
   providers: ReadonlyMap<string, Provider>,
   options: Pick<DeployCheck, 'definition' | 'onProgress'>,
 ): AsyncGenerator<DeployFinding> {
-  if (config.journal.startsWith('sqlite:') && !existsSync(config.journal.slice('sqlite:'.length))) return;
   const journal = await openJournal(config.journal, { readOnly: true });
   const keys = openKeys(config.keys);
   try {

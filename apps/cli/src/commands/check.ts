@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { EXIT } from '../exit.js';
 import { configOption, jsonOption, printJson } from '../options.js';
 import { printable } from '../terminal/printable.js';
-import { progressLine } from '../terminal/progress-line.js';
+import { endProgress, showProgress } from '../terminal/progress.js';
 
 interface Options {
   config: string;
@@ -29,7 +29,7 @@ async function check(options: Options): Promise<void> {
     { systemRuntime },
     { checkModules, openProvider },
     { promisesOf },
-    { findingsFor, readDefinition },
+    { findingsFor, missingJournal, readDefinition },
   ] = await Promise.all([
     import('@outlive/config'),
     import('@outlive/engine'),
@@ -53,23 +53,25 @@ async function check(options: Options): Promise<void> {
     console.log();
   }
 
-  const line = progressLine();
+  const missing = options.offline ? null : missingJournal(config);
+  const isOffline = options.offline || missing !== null;
   const findings: DeployFinding[] = [];
   let [open, found] = [0, 0];
   const onProgress = (progress: { events: number; open: number }): void => {
     open = progress.open;
-    line.show(`Read ${progress.events} events, and tried ${open} open operations`);
+    showProgress(`Read ${progress.events} events, and tried ${open} open operations`);
   };
-  for await (const finding of options.offline ? [] : findingsFor(config, providers, { definition, onProgress })) {
+  for await (const finding of isOffline ? [] : findingsFor(config, providers, { definition, onProgress })) {
     found += 1;
-    line.clear();
+    endProgress();
     if (options.json) findings.push(finding);
     else console.log(printable(`${finding.id}  ${finding.problem}  ${finding.detail}`));
   }
-  line.clear();
+  endProgress();
   await Promise.all([...providers.values()].map((provider) => provider.close()));
 
-  if (options.json) printJson({ namespace: config.namespace, actions, open: options.offline ? null : open, findings });
-  else if (!options.offline) console.log(`Open operations: ${open}. Problems under this configuration: ${found}.`);
+  if (options.json) printJson({ namespace: config.namespace, actions, open: isOffline ? null : open, findings });
+  else if (!isOffline) console.log(`Open operations: ${open}. Problems under this configuration: ${found}.`);
+  if (missing !== null) console.error(`There is no journal at ${missing}, so no open operation was tried.`);
   if (found > 0) process.exitCode = EXIT.foundSomething;
 }

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { EXIT } from '../exit.js';
 import { configOption, jsonOption, printJson } from '../options.js';
-import { endProgress, progress } from '../progress.js';
+import { endProgress, progress } from '../terminal/progress.js';
 import { reading } from '../reading.js';
 
 interface Options {

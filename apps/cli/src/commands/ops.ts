@@ -34,6 +34,11 @@ export function addOps(program: Command): void {
     .option('--proposed-by <principal>', 'from this proposer')
     .option('--provider-id <id>', "with this provider's id")
     .option('--context <name=value>', 'with this in their context; may be repeated', pairs)
+    .option('--approved-by <principal>', 'that this person has approved')
+    .option('--definition <name=value>', "with this in their proposer's definition; may be repeated", pairs)
+    .option('--action-hash <hash>', 'proposed, decided or sent under this version of their action')
+    .option('--contract-version <version>', 'the same, by the version of its contract')
+    .option('--order <order>', 'newest or oldest first')
     .option('--from <time>', 'created at or after this date or time')
     .option('--to <time>', 'created at or before this date or time')
     .action((options: Listing) => remotely(async (to) => (await operations()).listOperations(to, options)));

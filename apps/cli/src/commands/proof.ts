@@ -3,7 +3,7 @@ import type { Verdict } from '@outlive/audit';
 import type { Command } from 'commander';
 import { EXIT } from '../exit.js';
 import { configOption, jsonOption, printJson } from '../options.js';
-import { progress } from '../progress.js';
+import { progress } from '../terminal/progress.js';
 import { reading } from '../reading.js';
 
 export function addProof(program: Command): void {

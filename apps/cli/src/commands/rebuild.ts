@@ -1,7 +1,7 @@
 import type { Log } from '@outlive/domain';
 import type { Command } from 'commander';
 import { configOption, jsonOption, printJson } from '../options.js';
-import { progress } from '../progress.js';
+import { progress } from '../terminal/progress.js';
 import { reading } from '../reading.js';
 
 /** The longest that a timer can wait. */

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import type { Config } from '@outlive/config';
 import type { Command } from 'commander';
 import { EXIT } from '../exit.js';
-import { keepHeapSmall } from '../heap.js';
 import { configOption } from '../options.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 
@@ -23,7 +22,6 @@ async function serve(options: { config: string; restored?: boolean }, command: C
   const starter = isFirstRun ? await import('../starter.js') : null;
   starter?.writeStarter();
 
-  keepHeapSmall();
   const { loadConfig } = await import('@outlive/config');
   const config = loadConfig(options.config);
   const { startServer } = await import('../../../server/src/server.js');

@@ -1,11 +1,7 @@
-import { styleText } from 'node:util';
 import type { Credit } from '../sandbox/ledger.js';
+import { paint } from '../terminal/paint.js';
 import type { Audience, DemoEvent } from './play.js';
 
-type Style = Parameters<typeof styleText>[0];
-
-const paint = (style: Style, text: string): string =>
-  process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 const say = (...lines: string[]): void => console.log(lines.join('\n'));
 const money = (cents: number): string => `$${(cents / 100).toFixed(2)}`;
 const count = (credits: Credit[]): string => `${credits.length} credit${credits.length === 1 ? '' : 's'}`;
@@ -74,7 +70,7 @@ export const narrator: Audience = {
       ),
       '',
       paint(
-        ['bold', asPromised ? 'green' : 'red'],
+        asPromised ? 'green' : 'red',
         `${1 + retries.length} proposals, 1 crash, ${count(ledger)}: ${total} in the provider's ledger.`,
       ),
       asPromised

@@ -16,10 +16,16 @@ export const operationPath = (id: string): string => `/v1/operations/${segment(i
 
 export interface Listing extends Printing {
   context?: Record<string, string>;
+  definition?: Record<string, string>;
 }
 
-export async function listOperations(connection: Connection, { json, context = {}, ...filters }: Listing) {
-  const dotted = Object.entries(context).map(([name, value]) => [`context.${name}`, value] as const);
+export async function listOperations(
+  connection: Connection,
+  { json, context = {}, definition = {}, ...filters }: Listing,
+) {
+  const dotted = Object.entries({ context, definition }).flatMap(([field, pairs]) =>
+    Object.entries(pairs).map(([name, value]) => [`${field}.${name}`, value] as const),
+  );
   const query = { ...filters, ...Object.fromEntries(dotted) };
   printPage(await connection.send<Page<OperationView>>('GET', '/v1/operations', { query }), { json }, operationsTable);
 }

@@ -2,13 +2,10 @@ import type { ActionDefinition, BuiltInContract, OperationScope } from '@outlive
 import { type Answer, type JsonObject, type ProviderRecord, Refusal } from '@outlive/domain';
 import { retryAfterOf, transportAnswer } from '../http/answer.js';
 import { type Channel, decodeResponse, type Response } from '../http/channel.js';
+import { MAX_LOOKUP_TIME, MAX_RECORDS } from '../lookup-limits.js';
 import type { Contract, ListedRecord, LookupScope, Period } from '../provider.js';
 import { termsOf } from '../terms.js';
 import { Api } from './api.js';
-
-const MAX_LOOKUP_TIME = 120_000;
-/** Two records already show a duplicate. More only help the person who cleans up. */
-const MAX_RECORDS = 20;
 
 export type Verdict = Pick<Answer, 'finding'> &
   Partial<Pick<Answer, 'providerId' | 'detail' | 'replayed' | 'retryAfter'>>;

@@ -10,6 +10,7 @@ import {
 } from '@outlive/config';
 import type { ProviderRecord, Search } from '@outlive/domain';
 import type { Scribe } from '../evidence.js';
+import { MAX_LOOKUP_TIME, MAX_RECORDS } from '../lookup-limits.js';
 import type { LookupScope } from '../provider.js';
 import { compileId } from './answer.js';
 import type { Channel, Response } from './channel.js';
@@ -17,9 +18,6 @@ import { followLink, nextLink } from './link.js';
 import { compileRequest } from './request.js';
 
 const MAX_PAGES = 1000;
-const MAX_DURATION = 120_000;
-/** Two records already show a duplicate. More only help the person who cleans up. */
-const MAX_RECORDS = 20;
 
 interface Page {
   records: ProviderRecord[];
@@ -71,7 +69,7 @@ export function compileLookup(
   const { runtime } = channel;
   const render = compileRequest(provider.url, lookup.request);
   const readPage = compilePage(lookup);
-  const allowed = Math.max(MAX_DURATION, contract.timeout);
+  const allowed = Math.max(MAX_LOOKUP_TIME, contract.timeout);
 
   async function readAll({ params, state, providerId, ...scope }: LookupScope): Promise<ProviderRecord[]> {
     const operation = { ...scope.operation, providerId, firstAttemptAt: new Date(scope.firstAttemptAt) };
