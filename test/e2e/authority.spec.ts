@@ -3,6 +3,8 @@ import {
   accepted,
   creditAction,
   does,
+  eventually,
+  gate,
   journals,
   LARGE,
   preflight,
@@ -26,6 +28,11 @@ describe.each(journals)('authority, on %s', (journal) => {
       summed: budgeted({ sum: 'params.amount', per: 'params.account', max: 500, window: '1h' }),
       counted: budgeted({ per: 'principal.id', max: 2, window: '1h' }),
       broken: budgeted({ sum: 'params.memo', max: 500, window: '1h' }),
+      capped: creditAction(
+        'reconciled',
+        { preflight },
+        { budgets: [{ sum: 'params.amount', max: 500, window: '1h' }] },
+      ),
       checked: creditAction('reconciled', { preflight }),
       slow: creditAction('at-most-once', {}, { provider: 'slow' }),
     },
@@ -137,6 +144,20 @@ describe.each(journals)('authority, on %s', (journal) => {
     account.add({ amount: 100, reference: operation.id });
     expect(accepted(await server.command(operation, 'reconcile')).reason).toBe('contradiction');
     expect((await server.create(billing.open(), { action: 'single', ...SETTLE })).reason).toBe('over_budget');
+  });
+
+  it('holds up no other proposal while the provider is asked about one that is over its budget', async ({
+    server,
+    billing,
+  }) => {
+    const held = gate();
+    const [slow, prompt] = [billing.open({ preflightAfter: held.opened }), billing.open()];
+    const over = server.create(slow, { action: 'capped', params: { account: slow.id, amount: 501 } });
+    await eventually('the preflight', () => slow.preflights.length > 0);
+    expect((await server.create(prompt, { action: 'capped', ...SETTLE })).status).toBe('confirmed');
+    held.open();
+    expect(await over).toMatchObject({ reason: 'over_budget', state: { status: 'active' } });
+    expect([slow.posts.length, prompt.posts.length]).toEqual([0, 1]);
   });
 
   it('asks a person when a budget cannot be worked out', async ({ server, billing }) => {

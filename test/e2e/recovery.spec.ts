@@ -208,6 +208,9 @@ describe.each(journals)('recovery, on %s', (journal) => {
     const operation = await server.create(account, SETTLE);
     expect(accepted(await server.command(operation, 'reconcile')).revision).toBe(operation.revision);
     account.ledger[0]!.state = 'failed';
+    account.lookupStatus = 500;
+    refused(await server.command(operation, 'reconcile'), 503, 'unavailable');
+    account.lookupStatus = 200;
     const reversed = accepted(await server.command(operation, 'reconcile'));
     expect(reversed).toMatchObject({ status: 'failed', reason: 'reversed', effect: 'none' });
     expect(account.posts).toHaveLength(1);

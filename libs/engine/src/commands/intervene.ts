@@ -137,6 +137,9 @@ export class InterveneHandler implements ICommandHandler<Intervene> {
 /** Looks at the provider now, if the contract has a way to. */
 export async function reconcile(engine: Engine, loaded: Loaded): Promise<Loaded> {
   const known = await engine.catalogue.recoveryOf(loaded.operation);
-  if (!canLookUp(loaded.operation, known.terms)) return loaded;
-  return (await engine.lanes.of(loaded.operation.proposal.provider).within(() => lookUp(engine, loaded, known))).loaded;
+  // Erased params leave nothing to look up with.
+  if (loaded.details.params === null || !canLookUp(loaded.operation, known.terms)) return loaded;
+  const found = await engine.lanes.of(loaded.operation.proposal.provider).within(() => lookUp(engine, loaded, known));
+  if (found.complete) return found.loaded;
+  throw new Refusal('unavailable', `The lookup failed, so nothing was learned. ${found.problem}`);
 }

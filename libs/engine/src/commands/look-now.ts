@@ -1,8 +1,9 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { canLookUp, Refusal, standing } from '@outlive/domain';
+import { standing } from '@outlive/domain';
 import { Engine } from '../engine.js';
-import { guardRestore, lookUp } from '../process/evidence.js';
+import { guardRestore } from '../process/evidence.js';
 import { sleep } from '../runtime.js';
+import { reconcile } from './intervene.js';
 
 /** A webhook often outruns the answer to the request that caused it. */
 const WAIT_FOR_ANSWER = { times: 30, ms: 100 };
@@ -29,12 +30,7 @@ export class LookNowHandler implements ICommandHandler<LookNow> {
       await sleep(engine.runtime, WAIT_FOR_ANSWER.ms);
       loaded = await engine.store.load(id);
     }
-    const guarded = await guardRestore(engine, loaded);
-    const known = await engine.catalogue.recoveryOf(guarded.operation);
-    // Erased params leave nothing to look up with.
-    if (guarded.details.params === null || !canLookUp(guarded.operation, known.terms)) return;
-    const { complete } = await engine.lanes.of(provider).within(() => lookUp(engine, guarded, known));
-    // Nothing else would ever look at a confirmed operation, so the provider must tell again.
-    if (!complete) throw new Refusal('unavailable', 'The lookup failed. Deliver this again later.');
+    // Nothing else would ever look at a confirmed operation, so after a failed lookup the provider must tell again.
+    await reconcile(engine, await guardRestore(engine, loaded));
   }
 }

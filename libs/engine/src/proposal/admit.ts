@@ -67,6 +67,9 @@ interface Admitted {
   loaded: Loaded;
 }
 
+/** What a round returns when a person will be asked, and the provider has not yet been asked what to show them. */
+const NEEDS_STATE = Symbol('needs state');
+
 /** Records a new operation, or hands over the one that already has its identity. */
 export async function admit(engine: Engine, admission: Admission): Promise<Admitted> {
   const { store, catalogue, config, runtime, processes } = engine;
@@ -84,7 +87,7 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
   let state: JsonObject | null | undefined;
   let proposedEventId: string | undefined;
 
-  const round = async (): Promise<Admitted | typeof CONFLICT> => {
+  const round = async (): Promise<Admitted | typeof CONFLICT | typeof NEEDS_STATE> => {
     const [existing, access, subject] = await Promise.all([
       store.find(id),
       engine.access.current(),
@@ -101,7 +104,7 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
     if (verdict.is === 'taken') throw await refuseSubject(engine, admission, verdict.by);
     const budgets = definition.budgets ? await engine.budgets.weigh(running.action, scope, principal) : NO_BUDGETS;
     const ruling = budgets.isOver ? tighten(byPolicy, 'require_approval', 'over_budget') : byPolicy;
-    if (ruling.then === 'require_approval' && state === undefined) state = await stateForApprover(engine, admission);
+    if (ruling.then === 'require_approval' && running.contract.preflight && state === undefined) return NEEDS_STATE;
     const sealing = owner === null ? undefined : await store.keys.obtain(owner);
 
     const draft = store.draft();
@@ -148,12 +151,16 @@ export async function admit(engine: Engine, admission: Admission): Promise<Admit
     return (await store.commit(draft)) ? { created: true, loaded } : CONFLICT;
   };
 
-  // Proposals that write one stream would only knock each other out, unless one has to wait for a provider first.
-  const asksProvider = byPolicy.then === 'require_approval' && running.contract.preflight !== null;
+  // Proposals that write one stream would only knock each other out. None holds its turn while it waits for a provider.
   const shared = definition.budgets
     ? `budgets ${input.action}`
     : ((input.work && `work ${input.work}`) ?? (owner && `owner ${owner}`));
-  return store.decide(shared && !asksProvider ? () => engine.turns.take(shared, round) : round);
+  return store.decide(async () => {
+    const result = await (shared ? engine.turns.take(shared, round) : round());
+    if (result !== NEEDS_STATE) return result;
+    state = await stateForApprover(engine, admission);
+    return CONFLICT;
+  });
 }
 
 /** Only for a new operation: a repeat must be answered while the provider is down. */
