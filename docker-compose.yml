@@ -55,7 +55,8 @@ services:
     image: postgres:17
     restart: unless-stopped
     networks: [storage]
-    volumes: ['views:/var/lib/postgresql/data']
+    # Back it up: besides the views, it holds the keys of data subjects, which cannot be rebuilt.
+    volumes: ['postgres:/var/lib/postgresql/data']
     environment:
       POSTGRES_USER: outlive
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}
@@ -70,4 +71,4 @@ networks:
 
 volumes:
   journal:
-  views:
+  postgres:

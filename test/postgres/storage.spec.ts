@@ -1,11 +1,18 @@
 // The journal and the views under PostgreSQL's own tools, and on a network that fails.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { JournalUnavailable, openJournal } from '@outlive/journal';
+import { JournalUnavailable, openJournal, openKeys } from '@outlive/journal';
 import { openViews } from '@outlive/views';
 import { newStream, take, tipOf, write } from '../../libs/journal/src/spec/events.js';
-import { afterEachTest, describePostgres, freshDatabase, sql } from '../../libs/postgres/src/spec/databases.js';
+import {
+  afterEachTest,
+  describePostgres,
+  freshDatabase,
+  sql,
+  testServer,
+} from '../../libs/postgres/src/spec/databases.js';
 import { batch, row } from '../../libs/views/src/spec/view-store-contract.js';
 import { eventually } from '../support/index.js';
 import { impatient, startLink, SYNC_BYTES } from './link.js';
@@ -32,6 +39,28 @@ describePostgres('PostgreSQL storage', () => {
       expect(await appending).toEqual({ outcome: 'unknown', cause: expect.stringContaining('standby was cancelled') });
     }
     expect(await journal.read(first.stream)).toEqual(first.events);
+  });
+
+  it('needs no more rights than the manual grants', async () => {
+    const role = `outlive_${randomUUID().slice(0, 8)}`;
+    await sql(testServer(), `CREATE ROLE ${role} LOGIN PASSWORD '${role}'`);
+    defer(() => sql(testServer(), `DROP ROLE ${role}`));
+    const owner = await freshDatabase(defer);
+    await open(owner);
+    closing(await openViews(owner));
+    const [, grants] = /```sql\n(GRANT[^`]*)```/.exec(readFileSync('docs/postgresql.md', 'utf8'))!;
+    await sql(owner, grants.replaceAll(' outlive;', ` ${role};`));
+
+    const url = Object.assign(new URL(owner), { username: role, password: role }).href;
+    expect(await (await open(url)).append([write(newStream())])).toEqual(APPENDED);
+    const views = closing(await openViews(url));
+    expect(await views.apply(batch(0, 1, [row(1)]))).toBe(true);
+    await views.clear();
+    const keys = closing(openKeys(url));
+    await keys.add([{ id: 'k', subject: 's', secret: 'x' }]);
+    expect(await keys.secretOf('k')).toBe('x');
+    await keys.destroy(['k']);
+    await expect(sql(url, 'DROP TRIGGER append_only ON outlive_journal.events')).rejects.toThrow('owner');
   });
 
   it('keeps positions, views and its guards across a dump and a restore', async () => {

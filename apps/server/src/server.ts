@@ -113,13 +113,13 @@ async function serve(parts: Parts, onStop: OnStop, restored: boolean): Promise<s
   await engine.start({ restored });
   const sweep = app.get(RestoreSweep);
   void sweep.start();
+  onStop(() => notifications.stop());
   onStop(async () => {
     gate.shut();
     sweep.stop();
     await engine.stop();
     await gate.drained();
   });
-  onStop(() => notifications.stop());
   await notifications.start();
   gate.open();
   return urlOf(fastify.server);

@@ -21,23 +21,34 @@ import { guaranteeSchema } from '../operations/operation.schemas.js';
 
 const decision = openSet(['allow', 'require_approval', 'deny']);
 const duration = about('In milliseconds.', integer);
+const rule = record(
+  { when: string, then: decision, approvalTtl: duration },
+  { approvers: record({ relation: string, object: string }), quorum: integer },
+);
 
 const actionSchema = named(
   'Action',
-  record({
-    name: string,
-    description: string,
-    provider: string,
-    guarantee: guaranteeSchema,
-    hash: about('Of its definition; events name it.', string),
-    params: about('JSON Schema.', anyObject),
-    key: about('The template that derives the key; null when the caller chooses it.', orNull(string)),
-    subject: about('The template that names what it changes.', orNull(string)),
-    repeatWindow: duration,
-    onRepeat: decision,
-    policy: about('The first match wins.', arrayOf(record({ when: string, then: decision, approvalTtl: duration }))),
-    contract: about('As configured, with defaults filled in and durations in milliseconds.', anyObject),
-  }),
+  record(
+    {
+      name: string,
+      description: string,
+      provider: string,
+      guarantee: guaranteeSchema,
+      hash: about('Of its definition; events name it.', string),
+      params: about('JSON Schema.', anyObject),
+      key: about('The template that derives the key; null when the caller chooses it.', orNull(string)),
+      subject: about('The template that names what it changes.', orNull(string)),
+      repeatWindow: duration,
+      onRepeat: decision,
+      policy: about('The first match wins.', arrayOf(rule)),
+      contract: about('As configured, with defaults filled in and durations in milliseconds.', anyObject),
+    },
+    {
+      dataSubject: about('The template that names whose data it is.', string),
+      budgets: arrayOf(record({ max: { type: 'number' }, window: duration }, { sum: string, per: string })),
+      compensation: about('The action that may undo it.', string),
+    },
+  ),
 );
 
 @Controller('v1/actions')

@@ -82,10 +82,12 @@ function describeRoute(route: Route): JsonObject {
     ...(doc.refusals ?? []),
     'internal',
   ];
-  const answers = Object.entries(doc.answers).map(([status, [description, schema, type = 'application/json']]) => [
-    status,
-    { description, content: { [type]: { schema } } },
-  ]);
+  const answers = Object.entries(doc.answers).map(
+    ([status, [description, schema, type = 'application/json', ...others]]) => [
+      status,
+      { description, content: Object.fromEntries([type, ...others].map((each) => [each, { schema }])) },
+    ],
+  );
   return {
     operationId: doc.id,
     tags: [controller.name.replace(/Controller$/, '')],

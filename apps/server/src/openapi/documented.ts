@@ -9,7 +9,7 @@ export interface RouteDoc {
   summary: string;
   description?: string;
   /** By status: what it means, and the body. */
-  answers: Record<number, [description: string, schema: Schema, mediaType?: string]>;
+  answers: Record<number, [description: string, schema: Schema, ...mediaTypes: string[]]>;
   /** Beyond those that any route with a key or a body may give. */
   refusals?: ProblemCode[];
 }

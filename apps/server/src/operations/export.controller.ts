@@ -34,7 +34,7 @@ export class ExportController {
     description:
       'It takes the filters of the list, but no `limit` or `cursor`. ' +
       'An export that fails midway breaks the connection, so a cut one never looks whole.',
-    answers: { 200: ['One row for each operation.', string, 'text/csv'] },
+    answers: { 200: ['One row for each operation.', string, 'text/csv', 'application/x-ndjson'] },
     refusals: ['forbidden'],
   })
   async export(@Query() query: ExportQuery, @Res() reply: FastifyReply): Promise<void> {
