@@ -10,6 +10,12 @@ const PORT = 41000;
 
 export const report = (figures) => console.log(JSON.stringify(figures));
 
+export const median = (values) =>
+  quantile(
+    values.toSorted((a, b) => a - b),
+    0.5,
+  );
+
 export async function medianMs(request, tries = 41) {
   const times = [];
   for (let n = 0; n < tries; n++) {
@@ -17,13 +23,7 @@ export async function medianMs(request, tries = 41) {
     await request();
     times.push(performance.now() - began);
   }
-  return round(
-    quantile(
-      times.sort((a, b) => a - b),
-      0.5,
-    ),
-    2,
-  );
+  return round(median(times), 2);
 }
 
 /** A server on a fresh SQLite journal, beside the stub provider. `forgetEffects` keeps the driver small in long runs. */
