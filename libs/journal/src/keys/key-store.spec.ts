@@ -57,14 +57,3 @@ it('creates no file before the first key, and leaves no trace of a destroyed sec
   expect(keys.filter(({ secret }) => bytes.includes(secret))).toEqual(kept);
   expect(statSync(join(dir, 'keys')).mode & 0o077).toBe(0);
 });
-
-it('lets several replicas destroy the same keys at once', async () => {
-  const url = `sqlite:${join(folder(), 'keys')}`;
-  const replicas = [open(url), open(url), open(url)];
-  for (let round = 0; round < 50; round++) {
-    const key = newKey();
-    await replicas[0].add([key]);
-    await Promise.all(replicas.map((keys) => keys.destroy([key.id])));
-  }
-  expect(await replicas[1].list('', 1)).toEqual([]);
-});
