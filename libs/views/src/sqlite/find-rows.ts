@@ -1,5 +1,6 @@
 import type { Value } from '@outlive/sqlite';
 import type { Match, RowFilter } from '../view-store.js';
+import { SLICE_BITS } from './schema.js';
 import type { Prepare } from './statements.js';
 
 interface Clause {
@@ -15,6 +16,7 @@ interface Condition {
   /** The same condition on a row `o` that another has found. */
   checking: string;
   values: Value[];
+  isSliced?: true;
 }
 
 /** How far each index is counted when choosing the one with the fewest entries. */
@@ -37,16 +39,22 @@ const onColumn = (column: string, { text, values }: Clause): Condition => ({
   values,
 });
 
+const SLICE = `found.seq >> ${SLICE_BITS}`;
+const SLICES = `WITH RECURSIVE slices (slice) AS (
+  SELECT max(seq) >> ${SLICE_BITS} FROM operations UNION ALL SELECT slice - 1 FROM slices WHERE slice > 0)
+  SELECT slice FROM slices`;
+
+function onSliced(column: string, value: string): Condition {
+  const condition = onColumn(column, { text: '= ?', values: [value] });
+  return { ...condition, leading: `${SLICE} IN (${SLICES}) AND ${condition.leading}`, isSliced: true };
+}
+
 function conditionsOf(filter: RowFilter): Condition[] {
-  const columns = {
-    key: filter.key,
-    provider_id: filter.providerId,
-    subject_hash: filter.subjectHash,
-    work: filter.work,
-  };
-  const conditions = Object.entries(columns).flatMap(([column, value]) =>
-    value === undefined ? [] : [onColumn(column, { text: '= ?', values: [value] })],
+  const sliced = { key: filter.key, provider_id: filter.providerId, subject_hash: filter.subjectHash };
+  const conditions = Object.entries(sliced).flatMap(([column, value]) =>
+    value === undefined ? [] : [onSliced(column, value)],
   );
+  if (filter.work !== undefined) conditions.push(onColumn('work', { text: '= ?', values: [filter.work] }));
   const nexts = filter.next === undefined ? filter.isOpen && OPEN : [filter.next];
   if (filter.work !== undefined && nexts) {
     const among = `IN (${nexts.map(() => '?').join()})`;
@@ -125,7 +133,7 @@ export function findRows(sql: Prepare, filter: RowFilter, past: number | null, l
        SELECT found.seq FROM ${leader?.source ?? 'operations AS found'}
        WHERE ${leader?.leading ?? 'true'} AND found.seq BETWEEN ? AND ?
          AND (SELECT true FROM operations AS o WHERE ${checks.text})
-       ORDER BY found.seq ${direction} LIMIT ? + 0)
+       ORDER BY ${leader?.isSliced ? `${SLICE} ${direction},` : ''} found.seq ${direction} LIMIT ? + 0)
      ORDER BY seq ${direction}`,
   ).all(...(leader?.values ?? []), ...range, ...checks.values, limit);
 }

@@ -1,6 +1,12 @@
 import type { Database, Schema } from '@outlive/sqlite';
 
 /**
+ * An index on random text would have each new row write a page of its own, anywhere in the file. Those on such columns are
+ * therefore cut into slices of `seq`: writes stay within the last one, and a search looks once into each.
+ */
+export const SLICE_BITS = 14;
+
+/**
  * `operations` is read by analysts too: its columns keep their names and meaning, except `kind` and `due_at`.
  *
  * `kinds` has each combination of the columns that take few values. One index on it then serves any filter on those,
@@ -40,11 +46,11 @@ const TABLES = `
     kind INTEGER NOT NULL
   ) STRICT;
   CREATE INDEX operations_by_kind ON operations (kind);
-  CREATE INDEX operations_by_key ON operations (key);
-  CREATE INDEX operations_by_subject_hash ON operations (subject_hash) WHERE subject_hash IS NOT NULL;
+  CREATE INDEX operations_by_key ON operations (seq >> ${SLICE_BITS}, key);
+  CREATE INDEX operations_by_subject_hash ON operations (seq >> ${SLICE_BITS}, subject_hash) WHERE subject_hash IS NOT NULL;
   CREATE INDEX operations_by_work ON operations (work) WHERE work IS NOT NULL;
   CREATE INDEX operations_by_work_and_next ON operations (work, next) WHERE work IS NOT NULL;
-  CREATE INDEX operations_by_provider_id ON operations (provider_id) WHERE provider_id IS NOT NULL;
+  CREATE INDEX operations_by_provider_id ON operations (seq >> ${SLICE_BITS}, provider_id) WHERE provider_id IS NOT NULL;
   CREATE INDEX operations_due ON operations (provider, due_at) WHERE due_at IS NOT NULL;
   CREATE INDEX operations_uncertain ON operations (action, status, uncertain_since) WHERE uncertain_since IS NOT NULL;
   CREATE TABLE counts (
@@ -103,7 +109,7 @@ export const SCHEMA: Schema = {
   name: 'views file',
   applicationId: 0x4f4c5656, // "OLVV"
   /** Raise it whenever the tables or the meaning of a row change: the views are then rebuilt. */
-  version: 2,
+  version: 3,
   disposable: true,
   migrate(database) {
     for (const table of tableNames(database)) database.exec(`DROP TABLE ${table}`);

@@ -5,8 +5,8 @@ import { SetupError } from '@outlive/domain';
 import { openJournal } from '@outlive/journal';
 import { openDatabase } from '@outlive/sqlite';
 import { openViews } from '../open.js';
-import { viewStoreContract } from '../spec/view-store-contract.js';
-import { SCHEMA } from './schema.js';
+import { batch, row, viewStoreContract } from '../spec/view-store-contract.js';
+import { SCHEMA, SLICE_BITS } from './schema.js';
 
 const BATCH = { after: null, checkpoint: { position: '1', eventId: 'e', previous: null }, rows: [], work: [] };
 
@@ -29,6 +29,22 @@ it("stops writing when another release takes the file over, and starts afresh on
   const reopened = await openViews(url);
   expect(await reopened.checkpoint()).toBeNull();
   await reopened.close();
+});
+
+it('finds by key, subject and provider id across the slices of their indexes, in both orders', async () => {
+  const size = 2 ** SLICE_BITS;
+  const wanted = [1, size - 1, size, size + 1, 2 * size + 5];
+  const same = { key: 'same', subjectHash: 'same', providerId: 'same' };
+  const rows = Array.from({ length: 2 * size + 5 }, (_, n) => row(n + 1, wanted.includes(n + 1) ? same : {}));
+  const views = await openViews(url);
+  await views.apply(batch(0, rows.length, rows));
+  const found = async (filter, past, limit) => (await views.find(filter, past, limit)).map(({ seq }) => seq);
+  for (const filter of [{ key: 'same' }, { subjectHash: 'same' }, { providerId: 'same' }, same]) {
+    expect(await found(filter, null, 9)).toEqual(wanted.toReversed());
+    expect(await found(filter, size + 1, 2)).toEqual([size, size - 1]);
+    expect(await found({ ...filter, oldestFirst: true }, 1, 2)).toEqual([size - 1, size]);
+  }
+  await views.close();
 });
 
 it('never takes a journal for views', async () => {
