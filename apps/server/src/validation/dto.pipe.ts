@@ -1,7 +1,7 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import { Refusal } from '@outlive/domain';
 import { validateSync } from 'class-validator';
-import { fieldsOf, type Dto, type Field } from './field.js';
+import { fieldsOf, problemOf, type Dto, type Field } from './field.js';
 import { isObject } from './rules.js';
 
 type Fields = ReadonlyMap<string, Field>;
@@ -62,9 +62,7 @@ function fieldNamed(parameter: string, fields: Fields): string | null {
 }
 
 function isSound(target: Members, fields: Fields): boolean {
-  for (const [name, { rule, required }] of fields) {
-    if (target[name] === undefined ? required : rule.problem(target[name]) !== null) return false;
-  }
+  for (const [name, field] of fields) if (problemOf(field, target[name]) !== null) return false;
   return true;
 }
 

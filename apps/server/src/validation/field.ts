@@ -1,5 +1,5 @@
 import type { JsonObject } from '@outlive/domain';
-import { IsOptional, ValidateBy } from 'class-validator';
+import { ValidateBy } from 'class-validator';
 
 /** What a field may hold, said once for both the validator and the OpenAPI document. */
 export interface Rule {
@@ -27,16 +27,19 @@ export function fieldsOf(dto: unknown): ReadonlyMap<string, Field> | undefined {
   return declared.get(dto) ?? (typeof dto === 'function' ? fieldsOf(Object.getPrototypeOf(dto)) : undefined);
 }
 
+export function problemOf({ rule, required }: Field, value: unknown): string | null {
+  if (value !== undefined) return rule.problem(value);
+  return required ? 'is required' : null;
+}
+
 function declare(field: Field): PropertyDecorator {
   return (prototype, name) => {
     declared.set(prototype.constructor, new Map(fieldsOf(prototype.constructor)).set(String(name), field));
-    const problem = (value: unknown): string | null =>
-      value === undefined ? 'is required' : field.rule.problem(value);
+    const problem = (value: unknown): string | null => problemOf(field, value);
     ValidateBy({
       name: 'rule',
       validator: { validate: (value) => problem(value) === null, defaultMessage: (args) => problem(args?.value) ?? '' },
     })(prototype, name);
-    if (!field.required) IsOptional()(prototype, name);
   };
 }
 
