@@ -66,7 +66,7 @@ export class Resolution extends Justification {
   @Required(is.integer(0), 'The revision that the operator saw.')
   revision!: number;
 
-  @Optional(is.line, "The provider's id of the effect.")
+  @Optional(is.providerId, "The provider's id of the effect.")
   providerId?: string;
 }
 

@@ -1,4 +1,4 @@
-import { ListQuery, Proposal, WaitQuery } from '../operations/operation.dtos.js';
+import { ListQuery, Proposal, Resolution, WaitQuery } from '../operations/operation.dtos.js';
 import { DtoPipe } from './dto.pipe.js';
 import { NoFields } from './field.js';
 
@@ -25,6 +25,12 @@ describe('a body', () => {
 
   it.each([[null], [[]], ['text']])('must be an object, not %j', (value) => {
     expect(() => body(Proposal, value)).toThrow('must be a JSON object');
+  });
+
+  it("bounds a provider's id as a provider's answer does", () => {
+    const resolve = (providerId) => body(Resolution, { finding: 'committed', reason: 'Seen', revision: 1, providerId });
+    expect(resolve('x'.repeat(1024)).providerId).toHaveLength(1024);
+    expect(() => resolve('x'.repeat(1025))).toThrow('providerId must be at most 1024 characters long');
   });
 
   it('takes null for an optional field that is left out', () => {

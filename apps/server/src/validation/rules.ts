@@ -1,4 +1,5 @@
 import { isOperationId } from '@outlive/domain';
+import { MAX_PROVIDER_ID_LENGTH } from '@outlive/providers';
 import { LIMITS } from '../limits.js';
 import type { Rule } from './field.js';
 import { parseInstant } from './instant.js';
@@ -26,6 +27,8 @@ const UNPRINTABLE = { pattern: /[\p{Cc}\p{Cs}]/u, problem: 'must not hold contro
 
 /** A key, a name or an id. */
 export const name = text(LIMITS.name, UNPRINTABLE);
+
+export const providerId = text(MAX_PROVIDER_ID_LENGTH, UNPRINTABLE);
 
 /** Something longer to search for, on one line. */
 export const line = text(LIMITS.prose, UNPRINTABLE);

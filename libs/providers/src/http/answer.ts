@@ -11,7 +11,7 @@ import type { Scribe } from '../evidence.js';
 import type { Outcome, RawResponse } from '../transport.js';
 import { decodeResponse } from './channel.js';
 
-const MAX_ID_LENGTH = 1024;
+export const MAX_PROVIDER_ID_LENGTH = 1024;
 
 /** An effect that cannot be named is not identified, so anything but a usable id is an error. */
 export function compileId(source: string): (variables: Variables) => string {
@@ -19,8 +19,10 @@ export function compileId(source: string): (variables: Variables) => string {
   return (variables) => {
     const value = evaluate(variables);
     const id = typeof value === 'object' || typeof value === 'boolean' ? '' : String(value);
-    if (id.trim() === '' || id.length > MAX_ID_LENGTH || id.includes('\0')) {
-      throw new ExpressionError(`\`${source}\` gave no id: text or a number, of 1 to ${MAX_ID_LENGTH} characters`);
+    if (id.trim() === '' || id.length > MAX_PROVIDER_ID_LENGTH || id.includes('\0')) {
+      throw new ExpressionError(
+        `\`${source}\` gave no id: text or a number, of 1 to ${MAX_PROVIDER_ID_LENGTH} characters`,
+      );
     }
     return id;
   };
