@@ -12,6 +12,9 @@ export function keepHeapSmall(): void {
   const flags = `${process.execArgv.join()} ${process.env.NODE_OPTIONS}`.replaceAll('_', '-');
   if (/semi-space|heap-growing/.test(flags)) return;
   setFlagsFromString('--heap-growing-percent=60');
+  // A busy start teaches V8 to allocate an operation's objects as old ones, which keep all that they point to alive.
+  // Up to five times as much is then promoted, at about 7% of an operation's CPU.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   let factor = 0;
   const growBy = (wanted: number): void => {
     if (wanted !== factor) setFlagsFromString(`--semi-space-growth-factor=${(factor = wanted)}`);
