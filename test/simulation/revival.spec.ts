@@ -6,10 +6,10 @@ import { Stage } from './stage.js';
 import { World } from './world.js';
 
 const NO_WAIT = { seconds: 0, untilSettled: false };
-const params = { account: ACCOUNTS.usual, amount: AMOUNTS.small };
 
 /** How long after the rival sets out the success is heard of: from before its first read until after its answer. */
 const DELAYS = Array.from({ length: 40 }, (_, index) => 3 * index - 30);
+const HELD_BACK = expect.stringMatching(/^(refused|stopped)$/);
 
 /** Two replicas, no faults, and no callers but the script. */
 class Script extends Stage {
@@ -20,7 +20,12 @@ class Script extends Stage {
     super(new World(1, true, { ...quiet, setup, commitsWhole, releases: ['first'], replicas: 2, rates: new Map() }));
   }
 
-  propose(key: string, { action = 'credit', ...links }: Record<string, string> = {}): string {
+  propose(
+    key: string,
+    { action = 'credit', ...links }: Record<string, string> = {},
+    amount: number = AMOUNTS.small,
+  ): string {
+    const params = { account: ACCOUNTS.usual, amount };
     const [input, id] = [{ action, key, params, ...links }, operationId(NAMESPACE, action, key)];
     this.witness.askedAt.set(id, this.world.step);
     this.cluster.call({ by: 'agent:a', what: `propose ${key}`, command: (by) => new Propose(by, input, NO_WAIT) });
@@ -40,6 +45,11 @@ class Script extends Stage {
       this.release = release;
       return true;
     };
+  }
+
+  withdraw(id: string): void {
+    const cancellation = { type: 'cancel', reason: 'too much' } as const;
+    this.cluster.call({ by: 'agent:a', what: 'cancel', command: (by) => new Intervene(by, id, cancellation, NO_WAIT) });
   }
 
   resolveAsFailed(id: string): void {
@@ -92,6 +102,18 @@ const STORIES = {
     await script.reach(first, 'failed');
     return script.race(first, () => script.propose('second', { supersedes: first, reason: 'it failed' }), delay);
   },
+
+  async 'the successor of a successor that has ended'(commitsWhole: boolean, delay: number) {
+    const script = new Script({ contract: 'key and lookup', subject: 'none', feature: 'none' }, commitsWhole);
+    script.holdBackASuccess();
+    const first = script.propose('first');
+    await script.reach(first, 'failed');
+    const second = script.propose('second', { supersedes: first, reason: 'it failed' }, AMOUNTS.large);
+    await script.reach(second, 'proposed');
+    script.withdraw(second);
+    await script.reach(second, 'cancelled');
+    return script.race(first, () => script.propose('third', { supersedes: second, reason: 'less' }), delay);
+  },
 };
 
 describe.each(Object.entries(STORIES))('late evidence revives a failed operation while %s sets out', (_, story) => {
@@ -103,11 +125,11 @@ describe.each(Object.entries(STORIES))('late evidence revives a failed operation
 
   it('stops the rival unless it has left, on a journal that commits a list whole', async () => {
     const seen = await outcomes(true);
-    expect(seen).toEqual(expect.arrayContaining(['refused', 'had left']));
+    expect(seen).toEqual(expect.arrayContaining([HELD_BACK, 'had left']));
     expect(seen).not.toContain('slipped past');
   });
 
   it('stops the rival or tells of both, on a journal that writes stream by stream', async () => {
-    expect(await outcomes(false)).toEqual(expect.arrayContaining(['refused', 'had left']));
+    expect(await outcomes(false)).toEqual(expect.arrayContaining([HELD_BACK, 'had left']));
   });
 });

@@ -2,6 +2,7 @@ import { sameJson } from '../json.js';
 import { Refusal } from '../refusal.js';
 import type { History } from './details.js';
 import type { Context, Noted } from './events.js';
+import { isOpen } from './standing.js';
 import type { Operation } from './state.js';
 
 /** Of comments, and again of repeated or refused proposals, so that a looping agent cannot grow a stream. */
@@ -27,6 +28,14 @@ export function noteProposal({ operation, details }: History, actor: string, not
       sameJson(earlier.note.payload ?? {}, note.payload ?? {}),
   );
   return isNoted ? [] : [note];
+}
+
+/** Those that may yet be sent, and the last successor even once it has ended, since the next is linked under its revision. */
+export function rivalsToWarn<Rival extends History>(revived: History, contenders: readonly Rival[]): Rival[] {
+  const successors = new Set([revived, ...contenders].map(({ operation }) => operation.supersededBy));
+  return contenders.filter(
+    ({ operation }) => isOpen(operation) || (successors.has(operation.id) && operation.supersededBy === null),
+  );
 }
 
 /** It also moves the rival's stream on, so that an attempt which was decided before the revival is not recorded. */

@@ -3,11 +3,11 @@ import {
   consequencesOf,
   evolveHistory,
   objectTo,
+  rivalsToWarn,
   streams,
   SYSTEM,
   takeSubject,
   warnOfRevival,
-  isOpen,
   type BudgetFact,
   type Consequence,
   type DataKeyFact,
@@ -188,8 +188,7 @@ export class Transaction {
       case 'warning to rivals': {
         // A new compensation is linked under its target's revision, so the target is warned as well.
         const target = proposal.compensates === undefined ? [] : [await store.load(proposal.compensates)];
-        const open = (await subjects.contenders(after)).filter(({ operation }) => isOpen(operation));
-        for (const rival of [...target, ...open])
+        for (const rival of [...target, ...rivalsToWarn(after, await subjects.contenders(after))])
           await this.change(this.operations.get(rival.operation.id) ?? rival, [warnOfRevival(id)], SYSTEM);
       }
     }
