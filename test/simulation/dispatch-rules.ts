@@ -105,25 +105,37 @@ const respectsANoOnItsSubject: Rule = ({ witness, known, event, began }) => {
   return refused && `a person had said no to ${refused.key} on its subject`;
 };
 
-const respectsANoToItsPredecessors: Rule = ({ witness, known, event }) => {
+/** Evidence that came while the checks were under way, on a journal that may leave a fence unwritten. */
+const slippedPast = ({ witness, began }: Dispatch, rival: Case): boolean =>
+  !witness.world.scenario.commitsWhole && rival.revivedAt !== null && rival.revivedAt >= began;
+
+/** A no that only such evidence made possible is as unseen as the evidence. */
+function isBoundByANoTo(dispatch: Dispatch, rival: Case): boolean {
+  const earlier = slippedPast(dispatch, rival)
+    ? rival.events.filter(({ step }) => step < rival.revivedAt)
+    : rival.events;
+  return unansweredNoOf({ ...rival, events: earlier }) !== undefined;
+}
+
+const respectsANoToItsPredecessors: Rule = (dispatch) => {
+  const { witness, known, event } = dispatch;
   if (event.data.authority !== 'policy') return false;
   for (const earlier of witness.replacedBy(known)) {
-    if (unansweredNoOf(earlier)) return `a person had said no to its predecessor ${earlier.key}`;
+    if (isBoundByANoTo(dispatch, earlier)) return `a person had said no to its predecessor ${earlier.key}`;
     if (earlier.events.some(isApproval)) break;
   }
 };
 
-const respectsANoToTheLastCompensation: Rule = ({ witness, known, event }) => {
+const respectsANoToTheLastCompensation: Rule = (dispatch) => {
+  const { witness, known, event } = dispatch;
   const target = witness.cases.get(known.operation.proposal.compensates);
   if (!target || event.data.authority !== 'policy') return false;
   const linked = target.events.filter(({ data }) => data.kind === 'compensation').map(({ data }) => data.operation);
   const last = witness.cases.get(linked[linked.indexOf(known.id) - 1]);
-  return last && unansweredNoOf(last) && `a person had said no to ${last.key}, which compensates ${target.key} too`;
+  return (
+    last && isBoundByANoTo(dispatch, last) && `a person had said no to ${last.key}, which compensates ${target.key} too`
+  );
 };
-
-/** Evidence that came while the checks were under way, on a journal that may leave a fence unwritten. */
-const slippedPast = ({ witness, began }: Dispatch, rival: Case): boolean =>
-  !witness.world.scenario.commitsWhole && rival.revivedAt !== null && rival.revivedAt >= began;
 
 const isUnderTheCap = ({ data }: Seen): boolean =>
   data.authority === 'policy' && (data.wouldHave ?? 'allow') === 'allow';
