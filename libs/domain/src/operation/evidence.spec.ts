@@ -62,6 +62,12 @@ describe('a response', () => {
     expect(answer(5, 'retryable')(operation)[0].data).toMatchObject({ notBefore: 2000 });
   });
 
+  it('waits little longer than it has been trying, however often a flapping provider has called it early', () => {
+    const unsent = (number) => [sent(number), answered(number, 'retryable', { source: 'transport' })];
+    const { operation } = history(allowed(), [1, 2, 3, 4, 5, 6, 7, 8].map(unsent), sent(9));
+    expect(answer(9, 'retryable', { source: 'transport' })(operation)[0].data).toMatchObject({ notBefore: 3000 });
+  });
+
   it('backs off further with each attempt, and honours Retry-After', () => {
     given(allowed(), sent())
       .when(answer(1, 'retryable'))

@@ -71,7 +71,8 @@ export function observeAnswer(
   if (finding !== 'committed' && finding !== 'failed') {
     // A provider that answers again is not kept waiting for the attempts that its outage used up.
     const unsent = source === 'transport' ? 0 : operation.attempts.slice(0, number - 1).filter(neverArrived).length;
-    data.notBefore = moment.now + Math.max(answer.retryAfter ?? 0, backoff(terms, number - unsent, moment.chance));
+    const wait = backoff(terms, number - unsent, moment.chance, moment.now - operation.attempts[0]!.at);
+    data.notBefore = moment.now + Math.max(answer.retryAfter ?? 0, wait);
   }
   if (finding !== 'committed' && finding !== 'pending') return [observed];
 
