@@ -41,6 +41,6 @@ export class BudgetLog {
     if (attempts.length <= (this.refunded.get(id) ?? 0)) return false;
     // A freeze can use up the grace of a stop, which then ends like a crash.
     if (reached.has('graceful stop') && [...reached].some((fault) => fault.startsWith('freeze'))) return false;
-    return !INTERRUPTIONS.some((fault) => reached.has(fault));
+    return !reached.has('call cut short by a stop') && !INTERRUPTIONS.some((fault) => reached.has(fault));
   }
 }

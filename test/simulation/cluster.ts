@@ -46,6 +46,7 @@ interface Replica {
   host: Host;
   container: Container;
   engine: Engine;
+  callsInProgress: number;
 }
 
 export interface Call<Result> {
@@ -92,14 +93,17 @@ export class Cluster {
   private route<Result>(call: Call<Result>, tries: number): void {
     const { world } = this;
     if (this.serving.length === 0) return void world.after(300, () => this.route(call, tries));
-    const { host, container } = world.chance.pick(this.serving);
+    const replica = world.chance.pick(this.serving);
+    const { host, container } = replica;
     const principal = configurationOf(world.scenario.setup, host.release).principals.find(({ id }) => id === call.by);
     if (!principal) return;
     const answered = (result: Result): void => {
+      replica.callsInProgress--;
       world.say?.(call.by, `is answered: ${call.what}`);
       call.onResult?.(result);
     };
     const refused = (error: unknown): void => {
+      replica.callsInProgress--;
       if (!(error instanceof Refusal)) throw error;
       world.say?.(call.by, `is refused (${error.code}): ${call.what}`);
       world.reached.add(`refused: ${error.code}`);
@@ -108,6 +112,7 @@ export class Cluster {
     };
     host.deliver(0, () => {
       world.say?.(call.by, `asks ${host.name}: ${call.what}`);
+      replica.callsInProgress++;
       container
         .execute(call.command(principal))
         .then(answered, refused)
@@ -136,7 +141,7 @@ export class Cluster {
       });
       const engine = container.get(Engine);
       engine.start().then(
-        () => this.serving.push({ host, container, engine }),
+        () => this.serving.push({ host, container, engine, callsInProgress: 0 }),
         (error: Error) => {
           const isOutage = [SetupError, Refusal, JournalUnavailable].some((kind) => error instanceof kind);
           if (isOutage) host.die('cannot reach the journal, and exits');
@@ -146,13 +151,18 @@ export class Cluster {
     });
   }
 
-  /** Stops one replica as SIGTERM does. */
+  /** Stops one replica as SIGTERM does, but without the few seconds that the server gives to calls in progress. */
   private deploy(): void {
     if (this.serving.length === 0) return;
-    const { host, engine } = this.world.chance.pick(this.serving);
+    const replica = this.world.chance.pick(this.serving);
+    const { host, engine } = replica;
     this.withdraw(host);
     this.world.reached.add('graceful stop');
-    host.deliver(0, () => void engine.stop().then(() => host.die('has stopped')));
+    const exit = (): void => {
+      if (replica.callsInProgress > 0) this.world.reached.add('call cut short by a stop');
+      host.die('has stopped');
+    };
+    host.deliver(0, () => void engine.stop().then(exit));
   }
 
   /** Gives one replica another release, as SIGHUP does. */
