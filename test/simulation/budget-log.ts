@@ -35,12 +35,14 @@ export class BudgetLog {
     }
   }
 
-  owes({ id, shown, attempts }: Case): boolean {
+  owes({ id, shown, attempts, events }: Case): boolean {
     const { scenario, reached } = this.world;
     if (scenario.setup.feature !== 'budget' || shown.effect !== 'none') return false;
     if (attempts.length <= (this.refunded.get(id) ?? 0)) return false;
     // A freeze can use up the grace of a stop, which then ends like a crash.
     if (reached.has('graceful stop') && [...reached].some((fault) => fault.startsWith('freeze'))) return false;
-    return !reached.has('call cut short by a stop') && !INTERRUPTIONS.some((fault) => reached.has(fault));
+    if (events.some(({ type, actor }) => type === 'observed' && reached.has(`a stop cuts ${actor} short`)))
+      return false;
+    return !INTERRUPTIONS.some((fault) => reached.has(fault));
   }
 }

@@ -46,7 +46,8 @@ interface Replica {
   host: Host;
   container: Container;
   engine: Engine;
-  callsInProgress: number;
+  /** Of the calls in progress. */
+  callers: string[];
 }
 
 export interface Call<Result> {
@@ -93,17 +94,16 @@ export class Cluster {
   private route<Result>(call: Call<Result>, tries: number): void {
     const { world } = this;
     if (this.serving.length === 0) return void world.after(300, () => this.route(call, tries));
-    const replica = world.chance.pick(this.serving);
-    const { host, container } = replica;
+    const { host, container, callers } = world.chance.pick(this.serving);
     const principal = configurationOf(world.scenario.setup, host.release).principals.find(({ id }) => id === call.by);
     if (!principal) return;
     const answered = (result: Result): void => {
-      replica.callsInProgress--;
+      callers.splice(callers.indexOf(call.by), 1);
       world.say?.(call.by, `is answered: ${call.what}`);
       call.onResult?.(result);
     };
     const refused = (error: unknown): void => {
-      replica.callsInProgress--;
+      callers.splice(callers.indexOf(call.by), 1);
       if (!(error instanceof Refusal)) throw error;
       world.say?.(call.by, `is refused (${error.code}): ${call.what}`);
       world.reached.add(`refused: ${error.code}`);
@@ -112,7 +112,7 @@ export class Cluster {
     };
     host.deliver(0, () => {
       world.say?.(call.by, `asks ${host.name}: ${call.what}`);
-      replica.callsInProgress++;
+      callers.push(call.by);
       container
         .execute(call.command(principal))
         .then(answered, refused)
@@ -141,7 +141,7 @@ export class Cluster {
       });
       const engine = container.get(Engine);
       engine.start().then(
-        () => this.serving.push({ host, container, engine, callsInProgress: 0 }),
+        () => this.serving.push({ host, container, engine, callers: [] }),
         (error: Error) => {
           const isOutage = [SetupError, Refusal, JournalUnavailable].some((kind) => error instanceof kind);
           if (isOutage) host.die('cannot reach the journal, and exits');
@@ -154,12 +154,11 @@ export class Cluster {
   /** Stops one replica as SIGTERM does, but without the few seconds that the server gives to calls in progress. */
   private deploy(): void {
     if (this.serving.length === 0) return;
-    const replica = this.world.chance.pick(this.serving);
-    const { host, engine } = replica;
+    const { host, engine, callers } = this.world.chance.pick(this.serving);
     this.withdraw(host);
     this.world.reached.add('graceful stop');
     const exit = (): void => {
-      if (replica.callsInProgress > 0) this.world.reached.add('call cut short by a stop');
+      for (const caller of callers) this.world.reached.add(`a stop cuts ${caller} short`);
       host.die('has stopped');
     };
     host.deliver(0, () => void engine.stop().then(exit));

@@ -8,7 +8,7 @@ const jittered = (delay: number, { min, max }: Range, chance: number): number =>
 
 /**
  * The wait after the nth try in a row. `age` is the time since the first. It only shortens the wait after tries that came
- * early, as they do each time that a flapping provider seems to be back.
+ * early, as they do each time that a flapping provider seems to be back. Punctual tries never meet the cap, whatever their jitter.
  */
 export function backoff(
   { backoff: range }: Pick<Terms, 'backoff'>,
