@@ -6,6 +6,8 @@ export class SubjectLog {
   /** For each operation, the step of its latest entry of that type. */
   private readonly attempted = new Map<string, number>();
   private readonly reopened = new Map<string, number>();
+  /** The steps of `reopened` entries that lost a race: other evidence had come before they were written. */
+  private readonly overtaken = new Set<number>();
 
   constructor(private readonly witness: Witness) {}
 
@@ -14,7 +16,10 @@ export class SubjectLog {
     const { step } = this.witness.world;
     if (type === 'attempted') this.attempted.set(operation, step);
     // One without a revision only repairs the stream, and announces no evidence.
-    if (type === 'reopened' && revision !== undefined) this.reopened.set(operation, step);
+    if (type !== 'reopened' || revision === undefined) return;
+    this.reopened.set(operation, step);
+    const later = this.witness.cases.get(operation).events.slice(revision);
+    if (later.some((event) => event.type === 'observed')) this.overtaken.add(step);
   }
 
   /** Whether it has taken the subject since its last attempt, as each attempt must for itself. */
@@ -38,7 +43,7 @@ export class SubjectLog {
   /** Whether `known` took the subject behind a `reopened` whose operation has not settled since. */
   warned(known: Case, other: Case): boolean {
     const at = this.reopened.get(other.id);
-    if (!(at < this.attempted.get(known.id))) return false;
+    if (!(at < this.attempted.get(known.id)) || this.overtaken.has(at)) return false;
     const hasMoved = other.events.some(({ type, step }) => type !== 'noted' && step >= at);
     return other.revivedAt === null ? !hasMoved : true;
   }
