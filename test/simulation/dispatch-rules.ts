@@ -99,9 +99,10 @@ const isAuthorized: Rule = ({ witness, known, event, release, began }) => {
 
 const respectsANoOnItsSubject: Rule = ({ witness, known, event, began }) => {
   if (event.data.authority !== 'policy') return false;
-  const refused = witness
-    .neighboursOf(known)
-    .find((other) => shareAWindow(witness, known, other) && standingNoOf(witness, other)?.step < began);
+  const refused = witness.neighboursOf(known).find((other) => {
+    const step = standingNoOf(witness, other)?.step;
+    return shareAWindow(witness, known, other) && step < began && !witness.objections.wasOverruledAfter(other, step);
+  });
   return refused && `a person had said no to ${refused.key} on its subject`;
 };
 

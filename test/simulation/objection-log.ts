@@ -29,6 +29,11 @@ export class ObjectionLog {
     return this.objectedAt.get(id) < this.overruledAt.get(account);
   }
 
+  /** It stays so when a further no is on its way, of which only the objection has been written. */
+  wasOverruledAfter({ account }: Case, step: number): boolean {
+    return this.overruledAt.get(account) > step;
+  }
+
   /** Just before the operation's own event of a no. */
   checkObjected({ id, key }: Case): void {
     const { world } = this.witness;
