@@ -9,7 +9,6 @@ const NO_WAIT = { seconds: 0, untilSettled: false };
 
 /** How long after the rival sets out the success is heard of: from before its first read until after its answer. */
 const DELAYS = Array.from({ length: 40 }, (_, index) => 3 * index - 30);
-const HELD_BACK = expect.stringMatching(/^(refused|stopped)$/);
 
 /** Two replicas, no faults, and no callers but the script. */
 class Script extends Stage {
@@ -116,7 +115,10 @@ const STORIES = {
   },
 };
 
-describe.each(Object.entries(STORIES))('late evidence revives a failed operation while %s sets out', (_, story) => {
+describe.each(Object.entries(STORIES))('late evidence revives a failed operation while %s sets out', (name, story) => {
+  // Its own predecessor is still without effect, so it is recorded, and held back only before its attempt.
+  const heldBack = name === 'the successor of a successor that has ended' ? 'stopped' : 'refused';
+
   async function outcomes(commitsWhole: boolean): Promise<string[]> {
     const seen = new Set<string>();
     for (const delay of DELAYS) seen.add(await story(commitsWhole, delay));
@@ -125,11 +127,11 @@ describe.each(Object.entries(STORIES))('late evidence revives a failed operation
 
   it('stops the rival unless it has left, on a journal that commits a list whole', async () => {
     const seen = await outcomes(true);
-    expect(seen).toEqual(expect.arrayContaining([HELD_BACK, 'had left']));
+    expect(seen).toEqual(expect.arrayContaining([heldBack, 'had left']));
     expect(seen).not.toContain('slipped past');
   });
 
   it('stops the rival or tells of both, on a journal that writes stream by stream', async () => {
-    expect(await outcomes(false)).toEqual(expect.arrayContaining([HELD_BACK, 'had left']));
+    expect(await outcomes(false)).toEqual(expect.arrayContaining([heldBack, 'had left']));
   });
 });
