@@ -24,6 +24,7 @@ const answer =
       terms.reconciled,
       at(1000),
     );
+const unsent = (number) => [sent(number), answered(number, 'retryable', { source: 'transport' })];
 const lookup =
   (records, began = {}, authoritativeAfter = 30_000) =>
   (operation) =>
@@ -57,13 +58,11 @@ describe('a response', () => {
   });
 
   it('does not count attempts that made no connection towards the backoff after an answer', () => {
-    const unsent = (number) => [sent(number), answered(number, 'retryable', { source: 'transport' })];
     const { operation } = history(allowed(), sent(1), answered(1, 'retryable'), [2, 3, 4].map(unsent), sent(5));
     expect(answer(5, 'retryable')(operation)[0].data).toMatchObject({ notBefore: 2000 });
   });
 
   it('waits little longer than it has been trying, however often a flapping provider has called it early', () => {
-    const unsent = (number) => [sent(number), answered(number, 'retryable', { source: 'transport' })];
     const { operation } = history(allowed(), [1, 2, 3, 4, 5, 6, 7, 8].map(unsent), sent(9));
     expect(answer(9, 'retryable', { source: 'transport' })(operation)[0].data).toMatchObject({ notBefore: 3000 });
   });
